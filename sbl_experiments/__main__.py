@@ -1,0 +1,5 @@
+"""`python -m sbl_experiments` is `sblx`."""
+
+from sbl_experiments.cli.app import main
+
+main()

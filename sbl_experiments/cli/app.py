@@ -1,0 +1,56 @@
+"""`sblx`. Each command imports what it needs when it runs, so that `--help` answers at once."""
+
+import os
+import signal
+import sys
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from sbl_experiments import __version__
+from sbl_experiments.cli import methods, results, run
+from sbl_experiments.support.errors import InputError
+
+app = typer.Typer(
+    help="Monte Carlo experiments in sparse Bayesian learning: direction finding and sparse recovery.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.run, results.plot, methods.methods):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sblx {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt(number)
+
+
+def main() -> None:
+    """Exit with 0 on success, 1 if a method raised, and 2 for bad input."""
+    # The matrices are small: more threads only spin, take address space, and spoil timings.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _terminate)
+    try:
+        app(prog_name="sblx")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("error: out of memory. Stored results are intact; ask for less, or use a larger machine", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,73 @@
+"""`sblx run`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sbl_experiments.support.errors import InputError
+
+if TYPE_CHECKING:
+    from sbl_experiments.experiments.plan import Plan
+
+
+def run(
+    configs: Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML experiment files.")],
+    trials: Annotated[int | None, typer.Option(help="Trials at each point, in place of the config's.")] = None,
+    jobs: Annotated[int | None, typer.Option(help="Worker processes. [default: one a core]")] = None,
+    methods: Annotated[str, typer.Option(metavar="A,B", help="Only these labels or names.")] = "",
+    out: Annotated[Path, typer.Option(help="Where the result folders go.")] = Path("results"),
+    figures: Annotated[Path, typer.Option(help="Where the figures go.")] = Path("figures"),
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is stored, missing and skipped.")] = False,
+) -> None:
+    """Run experiments and draw their figures. Only trials that are not yet stored are computed."""
+    try:
+        from sbl_experiments.experiments.engine import Engine
+        from sbl_experiments.workflow import load_plan, run_plan
+
+        engine, paths = Engine(jobs, cluster), {}
+        for path in configs:
+            if paths.setdefault(path.stem, path).resolve() != path.resolve():
+                raise InputError(f"{paths[path.stem]} and {path} would share {out / path.stem}; rename one")
+        plans = {name: load_plan(path, engine, trials, methods) for name, path in paths.items()}
+
+        from sbl_experiments.cli.terminal import TerminalListener, print_results
+
+        failed = False
+        for name, plan in plans.items():
+            if dry_run:
+                _print_plan(plan, out / name)
+                continue
+            done = run_plan(plan, out / name, figures, engine, TerminalListener(name))
+            print_results(done.results)
+            print("Wrote", *(out / name / f"summary.{kind}" for kind in ("parquet", "csv")), *done.figures, sep="\n  ")
+            failed |= done.summary["failures"].any()
+    except KeyboardInterrupt as interrupt:
+        print("\nStopped. Finished trials are kept: run the same command again to resume.", file=sys.stderr)
+        raise typer.Exit(128 + (interrupt.args or [signal.SIGINT])[0]) from None
+    raise typer.Exit(int(failed))
+
+
+def _print_plan(plan: "Plan", folder: Path) -> None:
+    from sbl_experiments.cli.terminal import place_of, print_table
+    from sbl_experiments.experiments.execution import stale_labels
+    from sbl_experiments.experiments.store import Store
+
+    store, trials = Store(folder), plan.config.trials
+    stale, rows = stale_labels(plan, store), []
+    for label in dict.fromkeys(cell.label for cell in plan.cells):
+        cells = [cell for cell in plan.cells if cell.label == label]
+        keys = {cell.key for cell in cells if cell.key}
+        missing = sum(stop - start for key in keys for start, stop in store.missing(key, trials))
+        skipped = sum(bool(cell.skipped) for cell in cells)
+        rows.append([label, len(keys) * trials - missing, missing, skipped, "stale: its code changed" * (label in stale)])
+    print(f"{folder}: {plan.cells[-1].point + 1} points, {'at most ' * bool(plan.config.precision)}{trials:,} trials each")
+    print_table(["method", "trials stored", "remaining", "points skipped", ""], rows)
+    for cell in plan.cells:
+        if cell.skipped:
+            print(f"Skipped {cell.label} at {place_of(cell.coordinates)}: it {cell.skipped}")
+    for shard in store.damaged:
+        print(f"{shard} is damaged, and its trials count as remaining")

@@ -1,0 +1,1 @@
+"""Config, plan, engine, store and statistics; they know no task and no method by name."""

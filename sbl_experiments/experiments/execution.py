@@ -1,0 +1,123 @@
+"""Carry out a plan in a result folder: find what is missing, compute it, and store it as it arrives."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sbl_experiments.experiments.engine import Engine
+from sbl_experiments.experiments.plan import Cell, Job, Plan, plotted_metrics
+from sbl_experiments.experiments.results import DERIVED_FILES, Results
+from sbl_experiments.experiments.store import Run, Store, answered, to_table, trial_schema
+from sbl_experiments.experiments.worker import Outcome, Unit
+from sbl_experiments.support.errors import InputError
+
+_FIRST_ROUND = 100
+
+
+class Listener:
+    """Hears how a run is going. This one says nothing."""
+
+    def notice(self, text: str) -> None:
+        """Something that the user should know."""
+
+    def begin(self, missing: int, stored: int) -> None:
+        """A round starts, with these numbers of trials, summed over methods and points."""
+
+    def advance(self, trials: int) -> None:
+        """More trials are stored."""
+
+    def end(self) -> None:
+        """The round is over, finished or not."""
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer in a result folder. The lock dies with its process."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; wait for it, or choose another --out") from None
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}; choose another --out") from None
+    with lock:
+        yield
+
+
+def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Results:
+    """Compute what `folder` lacks. The caller holds its lock."""
+    config = plan.config
+    first = min(config.trials, _FIRST_ROUND) if config.precision else config.trials
+    results = Results(folder, config, plan.folder, plan.cells, [first] * (plan.cells[-1].point + 1))
+    store = results.store
+    for shard in store.damaged:
+        listener.notice(f"{shard} is damaged; it is set aside, and any trials needed from it are computed again")
+    store.clear_debris()
+    if stale := stale_labels(plan, store):
+        listener.notice(f"Stale, since their code or weights changed, and so recomputed: {', '.join(stale)}")
+    store.recipes |= {key: job.recipe for key, job in plan.jobs.items()}
+    # Until this run ends, a summary of the one before would pass for its result.
+    for name in DERIVED_FILES:
+        (folder / name).unlink(missing_ok=True)
+    while True:
+        results.write_manifest(plan)
+        _fill(plan, results, engine, listener)
+        wide = {cell.point for cell in plan.cells if results.trials[cell.point] < config.trials and _too_wide(results, cell)}
+        if not wide:
+            store.merge()
+            return results
+        # The schedule depends on the trials alone, so any number of workers stops at the same count.
+        for point in wide:
+            results.trials[point] = min(config.trials, 2 * results.trials[point])
+
+
+def stale_labels(plan: Plan, store: Store) -> list[str]:
+    """The methods whose stored trials came from other code."""
+    stored = store.keys()
+    recipes = {key.partition("-")[0] for key in stored}
+    cells = [cell for cell in plan.cells if cell.key not in stored and cell.key.partition("-")[0] in recipes]
+    return list(dict.fromkeys(cell.label for cell in cells))
+
+
+def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener) -> None:
+    wanted: dict[str, int] = defaultdict(int)
+    for cell in plan.cells:
+        if cell.key:
+            wanted[cell.key] = max(wanted[cell.key], results.trials[cell.point])
+    sharing: dict[tuple, list[Job]] = defaultdict(list)
+    for key, trials in wanted.items():
+        for gap in results.store.missing(key, trials):
+            sharing[plan.jobs[key].scenario, gap].append(plan.jobs[key])
+    work = [Unit(plan.config.task, plan.config.seed, tuple(jobs), *gap) for (_, gap), jobs in sharing.items()]
+    missing = sum(len(unit.jobs) * (unit.stop - unit.start) for unit in work)
+    schema = trial_schema(plan.task)
+    constants = {cell.key: {"key": cell.key, "method": cell.label, **cell.coordinates} for cell in reversed(plan.cells)}
+
+    def keep(outcome: Outcome) -> None:
+        runs = [
+            Run(key, outcome.start, outcome.stop, to_table(schema, outcome.start, columns, constants[key]))
+            for key, columns in outcome.columns.items()
+        ]
+        results.store.write(runs)
+        listener.advance(len(runs) * (outcome.stop - outcome.start))
+
+    listener.begin(missing, sum(wanted.values()) - missing)
+    try:
+        if work:
+            engine.run(work, keep)
+    finally:
+        listener.end()
+
+
+def _too_wide(results: Results, cell: Cell) -> bool:
+    rows = answered(results.rows(cell))
+    for name in plotted_metrics(results.config):
+        metric = results.task.metrics[name]
+        value, low, high = metric.interval(rows)
+        allowed = (results.config.precision or 0) * (1 if metric.kind == "rate" else value)
+        if max(high - value, value - low) > max(allowed, metric.floor):
+            return True
+    return False

@@ -1,0 +1,235 @@
+"""From a config to its cells: one method at one point, with the key that its trials are stored under."""
+
+import itertools
+import secrets
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.tasks.base import TIME, Task
+from sbl_experiments.experiments.tasks.table import task_named
+from sbl_experiments.experiments.user_method import UserMethod
+from sbl_experiments.solvers.base import Solver
+from sbl_experiments.solvers.registry import solver_class
+from sbl_experiments.support.errors import InputError, SettingError, unknown
+from sbl_experiments.support.fingerprint import digest, module_fingerprint
+from sbl_experiments.support.settings import Settings
+
+MAX_CELLS = 20_000
+MAX_LABEL_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One row of the summary. Cells that compute the same thing share a key."""
+
+    label: str
+    name: str
+    given: tuple[str, ...]  # the truths that the method is told
+    point: int
+    coordinates: dict[str, Any]  # the swept keys' values, as numbers or text
+    key: str  # "what-how": a digest of the recipe, then one of the code
+    skipped: str  # the reason, if the method cannot apply
+
+
+@dataclass(frozen=True)
+class Job:
+    """How to compute a key's trials."""
+
+    key: str
+    scenario: Settings
+    solver: Solver
+    recipe: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a run would compute."""
+
+    config: Config
+    folder: Path  # the config's
+    cells: list[Cell]
+    jobs: dict[str, Job]  # of the cells that are not skipped
+
+    @property
+    def task(self) -> Task:
+        """The config's task."""
+        return task_named(self.config.task)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A line under `methods`."""
+
+    index: int
+    name: str
+    label: str
+    options: dict[str, Any]
+
+
+def plotted_metrics(config: Config) -> tuple[str, ...]:
+    """The names of the metrics that the figure shows."""
+    return config.plot.metric or (next(iter(task_named(config.task).metrics)),)
+
+
+def method_labels(config: Config) -> list[str]:
+    """In the config's order."""
+    return [entry.label for entry in _entries(config)]
+
+
+def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
+    """Check the whole config, and list its cells. `only` keeps the methods with these labels or names."""
+    task = task_named(config.task)
+    entries = _entries(config)
+    _check_references(config, task, entries)
+    chosen = _choose(entries, only)
+    points = list(_points(config))
+    if len(points) * len(chosen) > MAX_CELLS:
+        raise SettingError(("sweep",), f"points times methods is past the limit of {MAX_CELLS:,}; split the config")
+    # Stored times come from another moment or machine, so a config that plots them never finds them.
+    occasion = secrets.token_hex(8) if any(task.metrics[name] is TIME for name in plotted_metrics(config)) else ""
+    cells, jobs, solvers = [], {}, {}
+    for number, swept in enumerate(points):
+        scenario = _scenario(config, task, swept)
+        for entry in entries:
+            if (identity := (entry.index, repr(_swept_options(entry, swept)))) not in solvers:
+                solvers[identity] = _solver(config, task, entry, swept, folder) if entry in chosen else None
+        here = {entry.label: solvers[entry.index, repr(_swept_options(entry, swept))] for entry in entries}
+        coordinates = _coordinates(config, swept, scenario, here)
+        for entry in chosen:
+            solver = here[entry.label]
+            problem = task.problem(scenario, solver.given())
+            recipe = {
+                "task": config.task,
+                "seed": config.seed,
+                "scenario": scenario.model_dump(mode="json"),
+                "method": entry.name,
+                "options": solver.model_dump(mode="json"),
+            }
+            skipped, key = solver.obstacle(problem) or "", ""
+            if not skipped:
+                code = [module_fingerprint(type(task).__module__), solver.fingerprint(problem)]
+                key = f"{digest([recipe, occasion])}-{digest(code)}"
+                jobs[key] = Job(key, scenario, solver, recipe | {"code": code})
+            cells.append(Cell(entry.label, entry.name, solver.given(), number, coordinates, key, skipped))
+    if not jobs:
+        raise SettingError(("methods",), f"no method can run: {cells[0].label} {cells[0].skipped}")
+    _check_distinct(cells)
+    return Plan(config, folder, _with_uniform_columns(cells), jobs)
+
+
+def _entries(config: Config) -> list[_Entry]:
+    entries: dict[str, _Entry] = {}
+    for index, line in enumerate(config.methods):
+        options = dict(line) if isinstance(line, dict) else {"name": line}
+        name = options.pop("name", None)
+        if not isinstance(name, str):
+            raise SettingError(("methods", index), "give a method's name, or {name: bsbl, label: ..., option: value}")
+        label = options.pop("label", name)
+        limit = MAX_LABEL_LENGTH if label != name else 1000
+        if not (isinstance(label, str) and label.strip() and label.isprintable() and len(label) <= limit):
+            raise SettingError(("methods", index, "label"), f"give one line of 1 to {limit} printable characters")
+        if label in entries:
+            raise SettingError(("methods", index), f"two methods are labelled {label!r}; give one another `label`")
+        entries[label] = _Entry(index, name if ":" in name else name.lower(), label, options)
+    return list(entries.values())
+
+
+def _choose(entries: list[_Entry], only: tuple[str, ...]) -> list[_Entry]:
+    chosen: set[int] = set()
+    for wish in only:
+        matches = [entry.index for entry in entries if entry.label.lower() == wish.lower()]
+        matches = matches or [entry.index for entry in entries if entry.name.lower() == wish.lower()]
+        if not matches:
+            raise InputError("--methods: " + unknown("method of this config", wish, [entry.label for entry in entries]))
+        chosen.update(matches)
+    return [entry for entry in entries if entry.index in chosen or not only]
+
+
+def _check_references(config: Config, task: Task, entries: list[_Entry]) -> None:
+    """The sweep, the plot and the claims may only name what exists."""
+
+    def require(path: tuple[str | int, ...], kind: str, names: Any, valid: Any) -> None:
+        for name in names:
+            if name not in valid:
+                raise SettingError(path, unknown(kind, name, map(str, valid)))
+
+    labels = [entry.label for entry in entries]
+    for key in config.sweep:
+        label, dot, _ = key.rpartition(".")
+        require(("sweep", key), "label" if dot else "key", [label or key], labels if dot else task.scenario.model_fields)
+    require(("plot", "metric"), "metric", config.plot.metric, task.metrics)
+    require(("plot", "picture"), "picture", filter(None, [config.plot.picture]), task.pictures)
+    comparable = [name for name, metric in task.metrics.items() if metric.kind != "median"]
+    for index, claim in enumerate(config.claims):
+        require(("claims", index, "methods"), "label", claim.methods, labels)
+        require(("claims", index, "beat"), "label", claim.beat, labels)
+        require(("claims", index, "metric"), "metric for a claim", [claim.metric or plotted_metrics(config)[0]], comparable)
+        for field, where in (("where", claim.where), ("beat_where", claim.beat_where or {})):
+            require(("claims", index, field), "swept key", where, config.sweep)
+            for key, values in where.items():
+                require(("claims", index, field, key), "swept value", values, config.sweep[key])
+
+
+def _points(config: Config) -> Iterator[dict[str, Any]]:
+    """The swept values at each point. The first key changes fastest."""
+    if config.sweep_mode == "separate" and config.sweep:
+        yield from ({key: value} for key, values in config.sweep.items() for value in values)
+    else:
+        for values in itertools.product(*reversed(config.sweep.values())):
+            yield dict(zip(config.sweep, reversed(values), strict=True))
+
+
+def _scenario(config: Config, task: Task, swept: Mapping[str, Any]) -> Settings:
+    try:
+        return task.scenario.parse(config.scenario | {key: value for key, value in swept.items() if "." not in key})
+    except SettingError as error:
+        section = "sweep" if error.path and error.path[0] in swept else "scenario"
+        raise SettingError((section, *error.path), error.cause) from None
+
+
+def _swept_options(entry: _Entry, swept: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.rpartition(".")[2]: value for key, value in swept.items() if key.rpartition(".")[0] == entry.label}
+
+
+def _solver(config: Config, task: Task, entry: _Entry, swept: Mapping[str, Any], folder: Path) -> Any:
+    varied = _swept_options(entry, swept)
+    try:
+        if ":" in entry.name:
+            return UserMethod.find(entry.name, entry.options | varied, folder, task.user_arguments)
+        return solver_class(config.task, entry.name).parse(entry.options | varied).relative_to(folder)
+    except SettingError as error:
+        if error.path and error.path[0] in varied:
+            raise SettingError(("sweep", f"{entry.label}.{error.path[0]}"), error.cause) from None
+        raise SettingError(("methods", entry.index, *error.path), error.cause) from None
+    except InputError as error:
+        raise SettingError(("methods", entry.index), str(error)) from None
+
+
+def _coordinates(config: Config, swept: Mapping[str, Any], scenario: Settings, solvers: Mapping[str, Any]) -> dict[str, Any]:
+    """Every swept key's value. With separate sweeps the others stand at their defaults, and `sweep` names the key."""
+    coordinates = {}
+    for key in config.sweep:
+        label, _, field = key.rpartition(".")
+        coordinates[key] = swept.get(key, getattr(solvers[label] if label else scenario, field, None))
+    return coordinates | ({"sweep": next(iter(swept))} if config.sweep_mode == "separate" and swept else {})
+
+
+def _check_distinct(cells: list[Cell]) -> None:
+    seen: dict[str, int] = {}
+    for cell in cells:
+        if seen.setdefault(repr(cell.coordinates), cell.point) != cell.point:
+            raise SettingError(("sweep",), f"the point {cell.coordinates} is there twice; remove the repeated value")
+
+
+def _with_uniform_columns(cells: list[Cell]) -> list[Cell]:
+    """A table's column holds one type, so a key with any value that is no number becomes text."""
+    points = list({cell.point: cell.coordinates for cell in cells}.values())
+    for key in points[0]:
+        kinds = {type(point[key]) for point in points}
+        convert = int if kinds == {int} else float if kinds <= {int, float} else str
+        for point in points:
+            point[key] = convert(point[key])
+    return cells

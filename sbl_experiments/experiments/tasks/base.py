@@ -1,0 +1,77 @@
+"""What the engine needs to know about a kind of experiment."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sbl_experiments.experiments.statistics import Arrays, Metric
+from sbl_experiments.support.settings import Settings
+
+# A user's function: its first arguments, and makers of the further ones, which it gets if it names them.
+UserCall = Callable[[tuple[Any, ...], Mapping[str, Callable[[], Any]]], Any]
+
+TIME = Metric("cpu_s_per_trial", "CPU time per trial (s)", "mean", lambda rows: rows["cpu_s"])
+
+_BLOCK_TRIALS = 50
+_BLOCK_BYTES = 2**24
+
+
+class Task(ABC):
+    """Simulates, calls a solver and scores it. `data` and the columns are arrays whose first axis is the trial."""
+
+    scenario: ClassVar[type[Settings]]
+    scalar_columns: ClassVar[tuple[str, ...]]  # stored for each trial, as floats
+    list_columns: ClassVar[tuple[str, ...]]  # and as lists of floats
+    metrics: ClassVar[Mapping[str, Metric]]  # by their names in a config; the first is the default
+    axis_labels: ClassVar[Mapping[str, str]]  # for swept keys, with units
+    pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
+    user_arguments: ClassVar[tuple[str, ...]] = ()  # what `call_user` offers by name
+
+    @abstractmethod
+    def trial_bytes(self, scenario: Any) -> int:
+        """About the size of one trial's data. It sets the block length, so it may depend on the physics alone."""
+
+    @abstractmethod
+    def draw(self, scenario: Any, rng: np.random.Generator, trials: int) -> Arrays:
+        """Simulate fresh trials."""
+
+    @abstractmethod
+    def problem(self, scenario: Any, given: tuple[str, ...]) -> Any:
+        """What a solver is told apart from the data, with only those truths that it declared. Must be cheap."""
+
+    @abstractmethod
+    def solve(self, solver: Any, problem: Any, data: Arrays) -> Any:
+        """Call a built-in solver. This is what is timed."""
+
+    @abstractmethod
+    def call_user(self, call: UserCall, problem: Any, data: Arrays) -> Any:
+        """Call a user's function on copies of a batch of one, and check its answer into the form of `solve`'s."""
+
+    @abstractmethod
+    def score(self, data: Arrays, answer: Any) -> Arrays:
+        """The method's columns, with `iterations` and `resolved`. A non-finite value makes its trial an error."""
+
+    def reference(self, scenario: Any, data: Arrays) -> Arrays:
+        """The columns that no method affects: the truth and the bounds."""
+        return {}
+
+    def block_length(self, scenario: Any) -> int:
+        """How many trials share one seed."""
+        return max(1, min(_BLOCK_TRIALS, _BLOCK_BYTES // self.trial_bytes(scenario)))
+
+    def simulate(self, scenario: Any, seed: int, start: int, stop: int) -> Arrays:
+        """Trials `start` to `stop`.
+
+        Blocks are seeded by their number alone, so trial i never depends on which others are asked for. The points of a
+        sweep share their random numbers, which keeps curves smooth and makes comparisons between points paired.
+        """
+        length = self.block_length(scenario)
+        first = start // length
+        blocks = [
+            self.draw(scenario, np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(block,))), length)
+            for block in range(first, -(-stop // length))
+        ]
+        wanted = slice(start - first * length, stop - first * length)
+        return {name: np.concatenate([block[name] for block in blocks])[wanted] for name in blocks[0]}

@@ -1,0 +1,61 @@
+"""Narrowband direction finding."""
+
+import numpy as np
+
+from sbl_experiments.experiments.statistics import Arrays
+from sbl_experiments.experiments.tasks.base import UserCall
+from sbl_experiments.experiments.tasks.directions import DirectionTask, user_directions
+from sbl_experiments.model.arrays import steering
+from sbl_experiments.model.bounds import angle_variances
+from sbl_experiments.model.scene import Scene
+from sbl_experiments.model.signals import source_covariance
+from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
+from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
+
+
+class DoaTask(DirectionTask):
+    """X = A S + noise on a line."""
+
+    scenario = Scene
+    user_arguments = ("positions", "grid_deg", "steering")
+
+    def trial_bytes(self, scenario: Scene) -> int:
+        return 16 * (scenario.sensors + scenario.source_count) * (scenario.snapshots + scenario.source_count)
+
+    def draw(self, scenario: Scene, rng: np.random.Generator, trials: int) -> Arrays:
+        return scenario.draw(rng, trials)
+
+    def problem(self, scenario: Scene, given: tuple[str, ...]) -> Problem:
+        truths = {"beta": scenario.beta, "noise": scenario.noise_variance}
+        line = prepared_line(tuple(scenario.sensor_positions.tolist()), scenario.grid_step_deg)
+        return Problem(line, scenario.source_count, scenario.snapshots, {name: truths[name] for name in given})
+
+    def solve(self, solver: DoaSolver, problem: Problem, data: Arrays) -> Directions:
+        return solver.solve(Snapshots(data["x"], problem.line.order), problem)
+
+    def call_user(self, call: UserCall, problem: Problem, data: Arrays) -> Directions:
+        line = problem.line
+        positions = line.positions[np.argsort(line.order)]
+        offered = {
+            "positions": lambda: positions,
+            "grid_deg": line.grid_deg.copy,
+            "steering": lambda: line.steering[np.argsort(line.order)] * steering(positions.mean()[None], line.grid_deg),
+        }
+        return user_directions(call((data["x"][0].copy(), problem.sources), offered), problem.sources)
+
+    def reference(self, scenario: Scene, data: Arrays) -> Arrays:
+        """The bounds are those of the flawless array; the stochastic one takes the snapshots as independent."""
+        trials, snapshots = len(data["x"]), scenario.snapshots
+        layout = scenario.sensor_positions, data["true_deg"][: 1 if scenario.angles_are_fixed else None]
+        expected = source_covariance(scenario.powers, scenario.source_correlation)
+        stochastic = angle_variances(*layout, expected, scenario.noise_variance, snapshots, "stochastic").mean(axis=1)
+        conditional = np.full(trials, np.nan)
+        # With one amplitude a source, the variance goes as 1/|s|^2, which has no finite mean.
+        if snapshots > 1 and scenario.correlation < 1:
+            drawn = data["signals"] @ data["signals"].conj().mT / snapshots
+            conditional = angle_variances(*layout, drawn, scenario.noise_variance, snapshots, "deterministic").mean(axis=1)
+        return {
+            "true_deg": data["true_deg"],
+            "crb_deg2": np.broadcast_to(stochastic, trials),
+            "conditional_crb_deg2": conditional,
+        }

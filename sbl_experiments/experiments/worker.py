@@ -1,0 +1,143 @@
+"""What a worker does: simulate a stretch of trials once, and run each method on it."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from sbl_experiments.experiments.plan import Job
+from sbl_experiments.experiments.statistics import Arrays
+from sbl_experiments.experiments.tasks.base import Task
+from sbl_experiments.experiments.tasks.table import task_named
+from sbl_experiments.experiments.user_method import UserMethod
+
+_BATCH_BYTES = 2**25
+_BATCH_TRIALS = 500
+_warmed: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Trials `start` to `stop` of some jobs that share a scenario."""
+
+    task: str
+    seed: int
+    jobs: tuple[Job, ...]
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Each job's columns, and the seconds that a trial of the unit took."""
+
+    start: int
+    stop: int
+    columns: dict[str, Arrays]
+    seconds_per_trial: float = 0.0
+
+
+def compute(unit: Unit) -> Outcome:
+    """Run a unit. A method that raises gives `error` rows."""
+    task, scenario = task_named(unit.task), unit.jobs[0].scenario
+    length = task.block_length(scenario)
+    stride = length * max(1, min(_BATCH_TRIALS, _BATCH_BYTES // task.trial_bytes(scenario)) // length)
+    edges = [unit.start, *range(unit.start - unit.start % stride + stride, unit.stop, stride), unit.stop]
+    parts: dict[str, list[Arrays]] = {job.key: [] for job in unit.jobs}
+    seconds = 0.0
+    with threadpool_limits(1):
+        for start, stop in pairwise(edges):
+            began = time.perf_counter()
+            data = task.simulate(scenario, unit.seed, start, stop)
+            reference = task.reference(scenario, data)
+            seconds += time.perf_counter() - began
+            _warm_up(task, unit.jobs, data)
+            began = time.perf_counter()
+            for job in unit.jobs:
+                parts[job.key].append(reference | _attempt(task, job, data))
+            seconds += time.perf_counter() - began
+    columns = {key: _join(pieces) for key, pieces in parts.items()}
+    return Outcome(unit.start, unit.stop, columns, seconds / (unit.stop - unit.start))
+
+
+def answer(task: Task, job: Job, data: Arrays) -> Any:
+    """The method's own answer for a batch; for a user's function, a batch of one."""
+    problem = task.problem(job.scenario, job.solver.given())
+    if isinstance(job.solver, UserMethod):
+        return task.call_user(job.solver.call, problem, data)
+    return task.solve(job.solver, problem, data)
+
+
+def error_rows(count: int, message: str) -> Arrays:
+    """The columns of trials that gave no answer."""
+    return {"status": np.full(count, "error", object), "message": np.full(count, message, object)}
+
+
+def watch_parent(parent: int) -> None:
+    """Start a worker: leave Ctrl-C to the parent, and exit when the parent is gone, however it went."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _warm_up(task: Task, jobs: tuple[Job, ...], data: Arrays) -> None:
+    """Keep compilation and preparation off the clock. Workers start at different ends, so they share the compiling."""
+    for job in jobs[:: 1 if os.getpid() % 2 else -1]:
+        if job.solver.batched and job.key not in _warmed:
+            _attempt(task, job, _trial(data, 0))
+            _warmed.add(job.key)
+
+
+def _trial(data: Arrays, index: int) -> Arrays:
+    return {name: values[index : index + 1] for name, values in data.items()}
+
+
+def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
+    count = len(next(iter(data.values())))
+    if job.solver.batched or count == 1:
+        # A Dask worker runs several units in one process, each on a thread.
+        clock = time.process_time if threading.current_thread() is threading.main_thread() else time.thread_time
+        try:
+            began = clock()
+            found = answer(task, job, data)
+            seconds = clock() - began
+            return _with_status(task.score(data, found), count) | {"cpu_s": np.full(count, seconds / count)}
+        except (Exception, SystemExit) as error:
+            if count == 1:
+                frame = traceback.extract_tb(error.__traceback__)[-1]
+                return error_rows(1, f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"[:500])
+    return _join([_attempt(task, job, _trial(data, index)) for index in range(count)])
+
+
+def _with_status(columns: Arrays, count: int) -> Arrays:
+    status = np.array(["unresolved", "ok"], object)[columns.pop("resolved").astype(int)]
+    finite = np.all([np.isfinite(values).reshape(count, -1).all(axis=1) for values in columns.values()], axis=0)
+    message = np.full(count, "", object)
+    status[~finite], message[~finite] = "error", "the estimate is not finite"
+    return columns | {"status": status, "message": message}
+
+
+def _join(pieces: list[Arrays]) -> Arrays:
+    """Stack pieces' columns. Those that an error row lacks become NaN, or 0 if they count."""
+    shapes = {name: values for piece in pieces for name, values in piece.items()}
+
+    def column(piece: Arrays, name: str) -> np.ndarray:
+        if name in piece:
+            return piece[name]
+        return np.full((len(piece["status"]), *shapes[name].shape[1:]), np.nan if shapes[name].dtype == float else 0)
+
+    return {name: np.concatenate([column(piece, name) for piece in pieces]) for name in shapes}

@@ -1,0 +1,1 @@
+"""Summaries in, matplotlib figures and the reproduction report out."""

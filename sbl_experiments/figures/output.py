@@ -1,0 +1,60 @@
+"""Write a result's figure as PNG and PDF. matplotlib is imported only if there is something new to draw."""
+
+import io
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sbl_experiments.experiments.comparison import Finding
+from sbl_experiments.experiments.results import Results
+from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.fingerprint import digest, module_fingerprint
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def write_figure(results: Results, folder: Path, *, reuse: bool = False) -> list[Path]:
+    """With `reuse`, files that already show exactly these results, drawn by this code, are left alone."""
+    name, module = results.folder.resolve().name, _drawing_module(results)
+    paths = [folder / f"{name}.png", folder / f"{name}.pdf"]
+    shown = [results.summary.to_json(double_precision=15), results.config.model_dump_json(), repr(results.cells)]
+    stamp = "sblx " + digest([*shown, module_fingerprint(module)])
+    if not (reuse and all(path.is_file() and stamp.encode() in path.read_bytes() for path in paths)):
+        save(lambda: import_module(module).draw(results), paths, stamp)
+    return paths
+
+
+def picture_findings(results: Results) -> list[Finding]:
+    """The verdicts that the config's picture computes, if any."""
+    if not results.config.plot.picture:
+        return []
+    findings = getattr(import_module(_drawing_module(results)), "findings", None)
+    return findings(results) if findings else []
+
+
+def save(draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx") -> None:
+    """Call `draw` under the shared style, and write the figure in each path's format."""
+    import matplotlib.style
+
+    from sbl_experiments.figures.style import RC
+
+    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        figure = draw()
+        for path in paths:
+            kind = path.suffix[1:].lower()
+            metadata = {"png": {"Comment": stamp}, "pdf": {"Subject": stamp, "CreationDate": None}, "svg": {}}
+            if kind not in metadata:
+                raise InputError(f"{path}: a figure's name must end in .png, .pdf or .svg")
+            content = io.BytesIO()
+            figure.savefig(content, format=kind, metadata=metadata[kind])
+            write_atomically(path, content.getvalue())
+
+
+def _drawing_module(results: Results) -> str:
+    picture = results.config.plot.picture
+    return f"{__package__}.pictures.{picture}" if picture in results.task.pictures else f"{__package__}.curves"

@@ -1,0 +1,1 @@
+"""Arrays, signals and bounds: pure functions."""

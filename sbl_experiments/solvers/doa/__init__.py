@@ -1,0 +1,1 @@
+"""Narrowband direction finding."""

@@ -1,0 +1,141 @@
+"""What the data say about any method's angles: powers, noise, standard deviations and significance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sbl_experiments.model import arrays
+from sbl_experiments.model.bounds import fisher_information, variances_from
+from sbl_experiments.solvers.doa.problem import Problem
+from sbl_experiments.solvers.doa.solver import Directions
+from sbl_experiments.solvers.steps.refine import fit_angles
+
+# The chance that noise alone passes for a source, roughly.
+_FALSE_ALARM = 1e-3
+# A residual below this share of the data's power is rounding.
+_RESIDUAL_FLOOR = 1e-11
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """The result of `estimate`. Shapes are for one trial; a batch adds a leading axis.
+
+    Powers, noise, standard deviations and significance come from a least-squares fit at the angles, worked out on first
+    use. That fit needs fewer sources than sensors; otherwise they are NaN, and no source is ruled out.
+    """
+
+    _found: Directions
+    _y: np.ndarray
+    _data_power: np.ndarray
+    _problem: Problem
+    _batch: bool
+
+    def __repr__(self) -> str:
+        return f"Estimate(angles_deg={np.array2string(self.angles_deg, precision=3, separator=', ')})"
+
+    @property
+    def angles_deg(self) -> np.ndarray:
+        """K angles from broadside, sorted."""
+        return self._shaped(self._found.angles_deg)
+
+    @property
+    def resolved(self) -> np.ndarray:
+        """False if the method found fewer than K peaks, and the next best cells were filled in."""
+        return self._shaped(self._found.resolved)
+
+    @property
+    def iterations(self) -> np.ndarray:
+        """0 for a method that does not iterate."""
+        return self._shaped(self._found.iterations)
+
+    @property
+    def grid_deg(self) -> np.ndarray:
+        """The M angles of `spectrum`."""
+        return self._problem.line.grid_deg.copy()
+
+    @property
+    def spectrum(self) -> np.ndarray | None:
+        """The method's spatial spectrum, in its own unit; None if it has none."""
+        return None if self._found.spectrum is None else self._shaped(self._found.spectrum)
+
+    @property
+    def powers(self) -> np.ndarray:
+        """K source powers at one sensor, in the data's unit squared."""
+        return self._shaped(np.diagonal(self._fit[0], 0, 1, 2).real * self._data_power[:, None])
+
+    @property
+    def noise_variance(self) -> np.ndarray:
+        """The residual power at one sensor."""
+        return self._shaped(self._fit[1] * self._data_power)
+
+    @cached_property
+    def std_deg(self) -> np.ndarray:
+        """K standard deviations: the method's own, or else the conditional bound at the fit. Infinite at endfire."""
+        if self._found.std_deg is not None:
+            return self._shaped(self._found.std_deg)
+        covariance, noise = self._fit
+        angles, problem = self._found.angles_deg, self._problem
+        if not self._can_fit:
+            return self._shaped(np.full(angles.shape, np.nan if angles.size else 0.0))
+        positions = problem.line.positions
+        information = fisher_information(positions, angles, covariance, 1.0, problem.snapshots, "deterministic")
+        # An angle about which the data say nothing must not spoil the others.
+        blind = np.diagonal(information, 0, 1, 2) <= 0
+        variances = variances_from(information + blind[:, None] * np.eye(problem.sources)) * noise[:, None]
+        return self._shaped(np.where(blind | np.isnan(variances), np.inf, np.sqrt(variances)))
+
+    @cached_property
+    def significant(self) -> np.ndarray:
+        """K flags: False for a source that the data do not need.
+
+        The source whose removal costs least, once the others are refitted, is dropped while an F test, allowing for
+        the search over angles, finds that cost no more than noise would explain.
+        """
+        from scipy.special import fdtrc
+
+        line, snapshots = self._problem.line, self._problem.snapshots
+        keep = np.ones(self._found.angles_deg.shape, bool)
+        looks = max(1.0, 8 * np.ptp(line.positions))
+        for trial, angles in enumerate(self._found.angles_deg if self._can_fit else ()):
+            residual = self._least_residuals(trial, angles[None])[0]
+            while len(kept := np.flatnonzero(keep[trial])):
+                without = self._least_residuals(trial, np.array([angles[kept[kept != k]] for k in kept]))
+                gained, left = 2 * snapshots + 1, max(1, 2 * snapshots * (line.sensors - len(kept)) - len(kept))
+                ratio = max(without.min() / residual - 1, 0) * left / gained
+                if looks * fdtrc(gained, left, ratio) < _FALSE_ALARM:
+                    break
+                keep[trial, kept[without.argmin()]], residual = False, without.min()
+        return self._shaped(keep)
+
+    @property
+    def aliases_deg(self) -> list:
+        """For each source, an array of the other angles that fit exactly as well."""
+        positions = self._problem.line.positions
+        found = [[arrays.aliases(positions, angle) for angle in angles] for angles in self._found.angles_deg]
+        return found if self._batch else found[0]
+
+    @property
+    def _can_fit(self) -> bool:
+        return 0 < self._problem.sources < self._problem.line.sensors
+
+    @cached_property
+    def _fit(self) -> tuple[np.ndarray, np.ndarray]:
+        """The amplitudes' sample covariance and the noise, for data of unit power."""
+        line, sources = self._problem.line, self._problem.sources
+        if not self._can_fit:
+            return np.full((len(self._y), sources, sources), np.nan), np.full(len(self._y), np.nan if sources else 1.0)
+        a = arrays.steering(line.positions, self._found.angles_deg)
+        amplitudes = np.linalg.pinv(a, rcond=1e-8) @ self._y.mT
+        residual = np.sum(np.abs(self._y.mT - a @ amplitudes) ** 2, axis=(1, 2))
+        return amplitudes @ amplitudes.conj().mT, residual / (line.sensors - sources * (1 + 0.5 / self._problem.snapshots))
+
+    def _least_residuals(self, trial: int, starts: np.ndarray) -> np.ndarray:
+        line = self._problem.line
+        if not starts.shape[1]:
+            return np.array([float(line.sensors)])
+        y = np.repeat(self._y[trial][None, None], len(starts), axis=0)
+        return np.maximum(fit_angles(y, line.positions[None], starts, 180.0)[1], _RESIDUAL_FLOOR * line.sensors)
+
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        return values if self._batch else values[0]

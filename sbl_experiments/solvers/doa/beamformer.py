@@ -1,0 +1,44 @@
+"""The conventional beamformer, which is also where the iterative methods start."""
+
+import numpy as np
+
+from sbl_experiments.solvers.base import Card
+from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots
+from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
+from sbl_experiments.solvers.steps.evidence import Workspace, accumulate, evaluate
+from sbl_experiments.solvers.steps.simd import padded_zeros
+from sbl_experiments.support.jit import kernel
+
+
+class Beamformer(DoaSolver):
+    """The peaks of a^H R a / N^2, for the sample covariance R."""
+
+    card = Card("Delay and sum (Bartlett)", "Van Trees, Optimum Array Processing, 2002")
+
+    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+        line = problem.line
+        return Directions.at_peaks(beam_power(data.y, line, line.sensors**-2), line.grid_deg, problem.sources)
+
+
+def beam_power(y: np.ndarray, line: Line, scale: float) -> np.ndarray:
+    """scale sum_l |a_m^H y_l|^2 for trials x rows x N data, as trials x M with padded rows."""
+    return beam_power_on(y, line.workspace(y.shape[1]), line.table, scale)
+
+
+def beam_power_on(y: np.ndarray, work: Workspace, table: np.ndarray, scale: float) -> np.ndarray:
+    """`beam_power` for any lag table: it is the evidence step's z for C = I."""
+    power = padded_zeros(len(y), table.shape[1])
+    work.inverse[:] = np.eye(*work.inverse.shape)
+    _scan(np.ascontiguousarray(y), work, table, float(scale), power)
+    return power
+
+
+@kernel
+def _scan(y: np.ndarray, work: Workspace, table: np.ndarray, scale: float, power: np.ndarray) -> None:
+    for trial in range(len(y)):
+        for lag in range(len(work.z_sums)):
+            work.z_sums[lag] = 0.0
+        accumulate(work, y[trial], 0.0, scale)
+        evaluate(work, table)
+        for m in range(power.shape[1]):
+            power[trial, m] = max(work.z[m], 0.0)

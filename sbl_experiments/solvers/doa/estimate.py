@@ -1,0 +1,92 @@
+"""`estimate`: any narrowband method on a user's own snapshots."""
+
+from numbers import Integral
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sbl_experiments.model import arrays
+from sbl_experiments.solvers.doa.assessment import Estimate
+from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
+from sbl_experiments.solvers.doa.solver import DoaSolver
+from sbl_experiments.solvers.registry import solver_class
+from sbl_experiments.support.errors import InputError
+
+
+def estimate(
+    x: ArrayLike,
+    sources: int | None = None,
+    *,
+    method: str = "bsbl",
+    spacing: float = 0.5,
+    positions: ArrayLike | None = None,
+    grid_step_deg: float = 1,
+    **options: Any,
+) -> Estimate:
+    """Find the directions of `sources` narrowband sources seen by a linear array.
+
+    `x` is sensors x snapshots, or trials x sensors x snapshots. `spacing` and `positions` are in wavelengths, and a
+    source at theta degrees from broadside has the response exp(-j 2 pi position sin(theta)). Other keywords are the
+    method's options, which `sblx methods NAME` lists. Bad input raises `InputError`, a `ValueError`.
+    """
+    solver = cast(DoaSolver, solver_class("doa", method).parse(options))
+    if solver.given():
+        raise InputError(f"only a simulation knows the true {solver.given()[0]}; give {method} a number instead")
+    raw, batch = _as_batch(x)
+    line = _line(raw.shape[1], spacing, positions, grid_step_deg)
+    data = _checked(raw, line, batch)
+    if sources is None:
+        raise InputError("give `sources`, the number of sources")
+    if not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
+        raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
+    problem = Problem(line, int(sources), raw.shape[2])
+    if obstacle := solver.obstacle(problem):
+        raise InputError(f"{method} {obstacle}")
+    return Estimate(solver.solve(data, problem), data.y, data.power, problem, batch)
+
+
+def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:
+    try:
+        raw = np.asarray(x, complex, order="C")
+    except (TypeError, ValueError):
+        raise InputError("x must be a rectangular array of numbers, sensors x snapshots") from None
+    if not raw.size:
+        raise InputError(f"x is empty (its shape is {raw.shape}); give sensors x snapshots")
+    if raw.ndim not in (1, 2, 3):
+        raise InputError(f"x has shape {raw.shape}; give sensors x snapshots, or trials x sensors x snapshots")
+    return (raw, True) if raw.ndim == 3 else (raw.reshape(1, len(raw), -1), False)
+
+
+def _line(sensors: int, spacing: float, positions: ArrayLike | None, grid_step_deg: float) -> Line:
+    if not 2 <= sensors <= arrays.MAX_SENSORS:
+        raise InputError(f"x has {sensors} rows, but takes 2 to {arrays.MAX_SENSORS} sensors as rows; transpose it?")
+    if not 180 / arrays.MAX_GRID_POINTS <= grid_step_deg <= 90:
+        raise InputError(f"grid_step_deg: got {grid_step_deg}; give {180 / arrays.MAX_GRID_POINTS} to 90 degrees")
+    if positions is None and not spacing > 0:
+        raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
+    places = spacing * np.arange(sensors, dtype=float) if positions is None else np.asarray(positions, float)
+    if places.shape != (sensors,):
+        raise InputError(f"positions has shape {places.shape}, but x has {sensors} rows; give one number for each sensor")
+    if not 0 < places.max() - places.min() <= arrays.MAX_APERTURE:
+        raise InputError(f"the sensors must span more than 0 and at most {arrays.MAX_APERTURE:g} wavelengths")
+    return prepared_line(tuple(places.tolist()), float(grid_step_deg))
+
+
+def _checked(raw: np.ndarray, line: Line, batch: bool) -> Snapshots:
+    """The power, which every method needs anyway, shows any fault, so sound data is read only once."""
+    data = Snapshots(raw, line.order)
+    try:
+        with np.errstate(all="ignore"):
+            faulty = np.flatnonzero(~((data.power > 1e-250) & (data.power < 1e250)))
+    except np.linalg.LinAlgError:
+        faulty = np.flatnonzero(~(np.abs(raw).max(axis=(1, 2)) < 1e125))
+    if not len(faulty):
+        return data
+    trial = raw[faulty[0]]
+    place = f"trial {faulty[0]} of x" if batch else "x"
+    if len(bad := np.argwhere(~np.isfinite(trial))):
+        raise InputError(f"{place} has a NaN or infinity at sensor {bad[0, 0]}, snapshot {bad[0, 1]}; remove or repair it")
+    if not trial.any():
+        raise InputError(f"{place} is all zeros, so there is no direction to find; check the recording")
+    raise InputError(f"{place} has values near {np.abs(trial).max():.0e}, whose squares do not fit a float; rescale it")

@@ -1,0 +1,23 @@
+"""Writing that leaves either the old file or the whole new one."""
+
+import os
+from pathlib import Path
+
+from sbl_experiments.support.errors import InputError
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write under a hidden name, which parquet readers skip, and rename."""
+    hidden = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            hidden.write_bytes(content)
+            hidden.replace(path)
+        finally:
+            hidden.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot write {path}: {error.strerror}. What was stored before is intact; "
+            "free some space or choose another folder, and run the command again"
+        ) from None

@@ -1,0 +1,97 @@
+"""A config from start to finish: plan, compute, summarise, judge and draw."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sbl_experiments.experiments.config import MAX_TRIALS, Config
+from sbl_experiments.experiments.engine import Engine
+from sbl_experiments.experiments.memory import check_memory
+from sbl_experiments.experiments.plan import Plan, make_plan
+from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.yaml_file import read_yaml
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sbl_experiments.experiments.execution import Listener
+    from sbl_experiments.experiments.results import Results
+
+ConfigSource = str | Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What `run` made."""
+
+    results: "Results"
+    figures: list[Path]
+
+    @property
+    def summary(self) -> "pd.DataFrame":
+        """A row for each method and point."""
+        return self.results.summary
+
+    @property
+    def result_dir(self) -> Path:
+        """For `load_trials`."""
+        return self.results.folder
+
+    def __fspath__(self) -> str:
+        return str(self.result_dir)
+
+
+def run(
+    config: ConfigSource,
+    *,
+    trials: int | None = None,
+    jobs: int | None = None,
+    methods: str | Iterable[str] = (),
+    out: str | Path = "results",
+    figures: str | Path | None = "figures",
+    cluster: str | None = None,
+    name: str | None = None,
+) -> RunResult:
+    """Do what `sblx run` does, quietly. `config` is a YAML file's path, or a mapping with the same keys.
+
+    The results go to `out/name`; `name` defaults to the file's, or to "experiment". `figures=None` draws nothing.
+    A method that raises does not raise here: see the summary's `failures`.
+    """
+    from sbl_experiments.experiments.execution import Listener
+
+    engine = Engine(jobs, cluster)
+    plan = load_plan(config, engine, trials, methods)
+    name = name or ("experiment" if isinstance(config, Mapping) else Path(config).stem)
+    return run_plan(plan, Path(out) / name, None if figures is None else Path(figures), engine, Listener())
+
+
+def load_plan(config: ConfigSource, engine: Engine, trials: int | None = None, methods: str | Iterable[str] = ()) -> Plan:
+    """Read and check a config, without doing any work."""
+    if trials is not None and not 1 <= trials <= MAX_TRIALS:
+        raise InputError(f"--trials: got {trials}; give 1 to {MAX_TRIALS:,}")
+    only = tuple(filter(None, map(str.strip, methods.split(",")))) if isinstance(methods, str) else tuple(methods)
+    source = nullcontext(dict(config)) if isinstance(config, Mapping) else read_yaml(Path(config))
+    with source as values:
+        folder = Path() if isinstance(config, Mapping) else Path(config).parent
+        plan = make_plan(Config.parse(values | ({"trials": trials} if trials else {})), folder, only)
+        check_memory(plan, 1 if engine.cluster else engine.jobs)
+    return plan
+
+
+def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, listener: "Listener") -> RunResult:
+    """Compute what is missing, then write the summary, the claims' comparisons and the figure."""
+    # Imported late, so that a bad config is refused without waiting for pandas.
+    import pandas as pd
+
+    from sbl_experiments.experiments.comparison import judge
+    from sbl_experiments.experiments.execution import execute, locked
+    from sbl_experiments.figures.output import picture_findings, write_figure
+
+    with locked(folder):
+        results = execute(plan, folder, engine, listener)
+        results.write_table("summary", results.summary)
+        if findings := judge(results) + picture_findings(results):
+            results.write_table("claims", pd.DataFrame(findings))
+        return RunResult(results, write_figure(results, figures, reuse=True) if figures else [])
