@@ -67,7 +67,9 @@ def run(
     return run_plan(plan, Path(out) / name, None if figures is None else Path(figures), engine, Listener())
 
 
-def load_plan(config: ConfigSource, engine: Engine, trials: int | None = None, methods: str | Iterable[str] = ()) -> Plan:
+def load_plan(
+    config: ConfigSource, engine: Engine, trials: int | None = None, methods: str | Iterable[str] = ()
+) -> Plan:
     """Read and check a config, without doing any work."""
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise InputError(f"--trials: got {trials}; give 1 to {MAX_TRIALS:,}")

@@ -15,7 +15,10 @@ def methods(name: Annotated[str | None, typer.Argument(help="A method to describ
 
     if name is None:
         cards = [(task, name, solver_class(task, name).card) for task, table in METHODS.items() for name in table]
-        print_table(["task", "method", ""], [[task, name, card.summary + " *" * card.reconstruction] for task, name, card in cards])
+        print_table(
+            ["task", "method", ""],
+            [[task, name, card.summary + " *" * card.reconstruction] for task, name, card in cards],
+        )
         print("\n* a reconstruction. `sblx methods NAME` tells more.")
         return
     tasks = [task for task, table in METHODS.items() if name.lower() in table]

@@ -8,7 +8,9 @@ import typer
 if TYPE_CHECKING:
     from sbl_experiments.experiments.results import Results
 
-ResultDir = Annotated[Path, typer.Argument(metavar="RESULT_DIR", help="A folder that `sblx run` wrote, as results/NAME.")]
+ResultDir = Annotated[
+    Path, typer.Argument(metavar="RESULT_DIR", help="A folder that `sblx run` wrote, as results/NAME.")
+]
 Figures = Annotated[Path, typer.Option(help="Where the figure goes.")]
 
 

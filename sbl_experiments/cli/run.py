@@ -28,7 +28,8 @@ def run(
         from sbl_experiments.experiments.engine import Engine
         from sbl_experiments.workflow import load_plan, run_plan
 
-        engine, paths = Engine(jobs, cluster), {}
+        engine = Engine(jobs, cluster)
+        paths: dict[str, Path] = {}
         for path in configs:
             if paths.setdefault(path.stem, path).resolve() != path.resolve():
                 raise InputError(f"{paths[path.stem]} and {path} would share {out / path.stem}; rename one")
@@ -63,8 +64,12 @@ def _print_plan(plan: "Plan", folder: Path) -> None:
         keys = {cell.key for cell in cells if cell.key}
         missing = sum(stop - start for key in keys for start, stop in store.missing(key, trials))
         skipped = sum(bool(cell.skipped) for cell in cells)
-        rows.append([label, len(keys) * trials - missing, missing, skipped, "stale: its code changed" * (label in stale)])
-    print(f"{folder}: {plan.cells[-1].point + 1} points, {'at most ' * bool(plan.config.precision)}{trials:,} trials each")
+        rows.append(
+            [label, len(keys) * trials - missing, missing, skipped, "stale: its code changed" * (label in stale)]
+        )
+    print(
+        f"{folder}: {plan.cells[-1].point + 1} points, {'at most ' * bool(plan.config.precision)}{trials:,} trials each"
+    )
     print_table(["method", "trials stored", "remaining", "points skipped", ""], rows)
     for cell in plan.cells:
         if cell.skipped:

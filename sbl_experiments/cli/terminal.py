@@ -79,8 +79,10 @@ def print_results(results: Results) -> None:
     keys = list(results.config.sweep)
     panel_keys = ["sweep"] if "sweep" in summary else keys[1:]
     for values, rows in summary.groupby(panel_keys, sort=False) if panel_keys else [((), summary)]:
-        x = values[0] if "sweep" in summary else keys[0] if keys else None
-        where = "".join(f", {key}={value}" for key, value in zip(keys[1:], values, strict=False) if "sweep" not in summary)
+        x = rows["sweep"].iloc[0] if "sweep" in summary else keys[0] if keys else None
+        where = "".join(
+            f", {key}={value}" for key, value in zip(keys[1:], values, strict=False) if "sweep" not in summary
+        )
         print(f"\n{metric.label}" + (f" against {x}" if x else "") + where)
         if x is None:
             print_table(["method", "value", "95% low", "95% high"], rows[["method", *metric.columns]].values.tolist())

@@ -54,7 +54,11 @@ class _Resampler:
         count = min(self._results.trials[ours.point], self._results.trials[theirs.point])
         a, b = self._of(ours)[:count], self._of(theirs)[:count]
         both = ~np.isnan(a + b)
-        return self._metric.of_mean(resampled_means(a, both)), self._metric.of_mean(resampled_means(b, both)), both.sum()
+        return (
+            self._metric.of_mean(resampled_means(a, both)),
+            self._metric.of_mean(resampled_means(b, both)),
+            both.sum(),
+        )
 
     def _of(self, cell: Cell) -> np.ndarray:
         if (cell.key, cell.point) not in self._values:
@@ -76,7 +80,11 @@ def compare(results: Results, method: str, rival: str, metric_name: str | None =
         a, b, trials = resampler.pair(ours, theirs)
         difference = percentile_interval(a - b) if trials else Interval(np.nan, np.nan, np.nan)
         lower = verdict(difference, 0) if trials >= MIN_TRIALS else UNDECIDED
-        better = UNDECIDED if lower == UNDECIDED else (ours, theirs)[(lower == HOLDS) == metrics[name].higher_is_better].label
+        better = (
+            UNDECIDED
+            if lower == UNDECIDED
+            else (ours, theirs)[(lower == HOLDS) == metrics[name].higher_is_better].label
+        )
         row = {"metric": name, "trials": trials, "method_value": a[0], "rival_value": b[0]}
         row |= {"difference": difference.value, "low": difference.low, "high": difference.high, "better": better}
         rows.append(ours.coordinates | row)

@@ -120,7 +120,7 @@ class Config(Settings):
     @field_validator("sweep")
     @classmethod
     def _expand_sweep(cls, sweep: dict[str, Any]) -> dict[str, list[Any]]:
-        expanded = {}
+        expanded: dict[str, list[Any]] = {}
         for key, entry in sweep.items():
             try:
                 items = as_list(list(entry) if isinstance(entry, range) else entry) or ()

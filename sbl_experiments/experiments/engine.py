@@ -68,7 +68,9 @@ class Engine:
             start, key = unit.start, unit.jobs[0].key
             while start < unit.stop:
                 latest = self._seconds.get(key, latest or next(reversed(self._seconds.values()), None))
-                length = _FIRST_TRIALS if latest is None else int(min(_MAX_UNIT_TRIALS, _UNIT_SECONDS / (latest + 1e-9)))
+                length = (
+                    _FIRST_TRIALS if latest is None else int(min(_MAX_UNIT_TRIALS, _UNIT_SECONDS / (latest + 1e-9)))
+                )
                 if key not in self._seconds:
                     length = min(length, 10 * _FIRST_TRIALS)  # another point's speed is only a guess
                 stop = min(unit.stop, start + max(1, length))

@@ -65,7 +65,9 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Res
     while True:
         results.write_manifest(plan)
         _fill(plan, results, engine, listener)
-        wide = {cell.point for cell in plan.cells if results.trials[cell.point] < config.trials and _too_wide(results, cell)}
+        wide = {
+            cell.point for cell in plan.cells if results.trials[cell.point] < config.trials and _too_wide(results, cell)
+        }
         if not wide:
             store.merge()
             return results

@@ -90,7 +90,8 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
         raise SettingError(("sweep",), f"points times methods is past the limit of {MAX_CELLS:,}; split the config")
     # Stored times come from another moment or machine, so a config that plots them never finds them.
     occasion = secrets.token_hex(8) if any(task.metrics[name] is TIME for name in plotted_metrics(config)) else ""
-    cells, jobs, solvers = [], {}, {}
+    cells, jobs = [], {}
+    solvers: dict[tuple[int, str], Any] = {}
     for number, swept in enumerate(points):
         scenario = _scenario(config, task, swept)
         for entry in entries:
@@ -159,14 +160,18 @@ def _check_references(config: Config, task: Task, entries: list[_Entry]) -> None
     labels = [entry.label for entry in entries]
     for key in config.sweep:
         label, dot, _ = key.rpartition(".")
-        require(("sweep", key), "label" if dot else "key", [label or key], labels if dot else task.scenario.model_fields)
+        require(
+            ("sweep", key), "label" if dot else "key", [label or key], labels if dot else task.scenario.model_fields
+        )
     require(("plot", "metric"), "metric", config.plot.metric, task.metrics)
     require(("plot", "picture"), "picture", filter(None, [config.plot.picture]), task.pictures)
     comparable = [name for name, metric in task.metrics.items() if metric.kind != "median"]
     for index, claim in enumerate(config.claims):
         require(("claims", index, "methods"), "label", claim.methods, labels)
         require(("claims", index, "beat"), "label", claim.beat, labels)
-        require(("claims", index, "metric"), "metric for a claim", [claim.metric or plotted_metrics(config)[0]], comparable)
+        require(
+            ("claims", index, "metric"), "metric for a claim", [claim.metric or plotted_metrics(config)[0]], comparable
+        )
         for field, where in (("where", claim.where), ("beat_where", claim.beat_where or {})):
             require(("claims", index, field), "swept key", where, config.sweep)
             for key, values in where.items():
@@ -208,7 +213,9 @@ def _solver(config: Config, task: Task, entry: _Entry, swept: Mapping[str, Any],
         raise SettingError(("methods", entry.index), str(error)) from None
 
 
-def _coordinates(config: Config, swept: Mapping[str, Any], scenario: Settings, solvers: Mapping[str, Any]) -> dict[str, Any]:
+def _coordinates(
+    config: Config, swept: Mapping[str, Any], scenario: Settings, solvers: Mapping[str, Any]
+) -> dict[str, Any]:
     """Every swept key's value. With separate sweeps the others stand at their defaults, and `sweep` names the key."""
     coordinates = {}
     for key in config.sweep:

@@ -16,7 +16,14 @@ import pyarrow.compute as pc
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.plan import Cell, Plan, make_plan, method_labels
-from sbl_experiments.experiments.store import FORMAT_VERSION, Store, answered, check_format, trial_schema, with_constants
+from sbl_experiments.experiments.store import (
+    FORMAT_VERSION,
+    Store,
+    answered,
+    check_format,
+    trial_schema,
+    with_constants,
+)
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import InputError, unknown
@@ -48,9 +55,13 @@ class Results:
             config = Config.parse(manifest["config"])
             return Results(folder, config, folder / manifest["config_folder"], cells, manifest["trials"])
         except OSError:
-            raise InputError(f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME") from None
+            raise InputError(
+                f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME"
+            ) from None
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-            raise InputError(f"{path} is damaged; run the config again, which rewrites it and keeps the trials") from None
+            raise InputError(
+                f"{path} is damaged; run the config again, which rewrites it and keeps the trials"
+            ) from None
 
     @property
     def task(self) -> Task:
@@ -124,7 +135,12 @@ class Results:
     def _summarise(self, cell: Cell) -> dict[str, Any]:
         table = self.rows(cell)
         rows = answered(table)
-        row = {"method": cell.label, **cell.coordinates, "trials": len(table), "failures": len(table) - len(rows["trial"])}
+        row = {
+            "method": cell.label,
+            **cell.coordinates,
+            "trials": len(table),
+            "failures": len(table) - len(rows["trial"]),
+        }
         row["unresolved"] = pc.sum(pc.equal(table["status"], "unresolved"), min_count=0).as_py()
         for metric in self.task.metrics.values():
             row |= zip(metric.columns, metric.interval(rows), strict=True)

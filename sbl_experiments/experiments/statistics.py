@@ -72,7 +72,9 @@ def wilson(rate: float, trials: int) -> Interval:
     """Wilson's interval for a share, which stays wide when nothing was seen."""
     extra = _Z**2 / trials
     centre, half = rate + extra / 2, np.sqrt(extra * rate * (1 - rate) + extra**2 / 4)
-    return Interval(rate, max(0.0, min(rate, (centre - half) / (1 + extra))), min(1.0, max(rate, (centre + half) / (1 + extra))))
+    return Interval(
+        rate, max(0.0, min(rate, (centre - half) / (1 + extra))), min(1.0, max(rate, (centre + half) / (1 + extra)))
+    )
 
 
 def median(values: np.ndarray) -> Interval:
@@ -102,5 +104,7 @@ def percentile_interval(replicates: np.ndarray) -> Interval:
 
 @lru_cache(maxsize=4)
 def _weights(groups: int) -> np.ndarray:
-    picks = np.random.default_rng(0).integers(groups, size=(_RESAMPLES, groups)) + groups * np.arange(_RESAMPLES)[:, None]
+    picks = (
+        np.random.default_rng(0).integers(groups, size=(_RESAMPLES, groups)) + groups * np.arange(_RESAMPLES)[:, None]
+    )
     return np.vstack([np.ones(groups), np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)])

@@ -111,7 +111,7 @@ class Store:
     def missing(self, key: str, trials: int) -> tuple[tuple[int, int], ...]:
         """The ranges of trials below `trials` that are not stored."""
         gaps, reached = [], 0
-        for start, stop, *_ in [*sorted(self._runs[key]), (trials, trials)]:
+        for start, stop in [*sorted(stored[:2] for stored in self._runs[key]), (trials, trials)]:
             if reached < min(start, trials):
                 gaps.append((reached, min(start, trials)))
             reached = max(reached, stop)

@@ -41,12 +41,16 @@ class UserMethod(Solver):
             sources = local_sources(file, root, packages=True, only=place.partition(".")[0] if installed else None)
             code = digest({path: digest(source) for path, source in sources.items()})
             relative = file.relative_to(root).as_posix()
-            method = UserMethod(function=function, options=options, root=root, file=relative, sources=sources, code=code)
+            method = UserMethod(
+                function=function, options=options, root=root, file=relative, sources=sources, code=code
+            )
             signature = inspect.signature(method._load()[0])
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise InputError(f"cannot import {place}: {type(error).__name__}: {error}; it must import on its own") from None
+            raise InputError(
+                f"cannot import {place}: {type(error).__name__}: {error}; it must import on its own"
+            ) from None
         _check_signature(signature, function, options, offered)
         return method
 
@@ -76,7 +80,9 @@ class UserMethod(Solver):
 
     def _import(self) -> Any:
         root = self.root
-        if not all((root / name).is_file() and (root / name).read_bytes() == text for name, text in self.sources.items()):
+        if not all(
+            (root / name).is_file() and (root / name).read_bytes() == text for name, text in self.sources.items()
+        ):
             # Another machine, or an edit since the run began: the results must come from the fingerprinted code.
             root = Path(tempfile.mkdtemp(prefix="sblx-"))
             for name, text in self.sources.items():
@@ -120,7 +126,9 @@ def _locate(place: str, folder: Path) -> tuple[Path, Path, bool]:
     raise InputError(f"there is no module {place!r} beside the config or installed; a file's name must end in .py")
 
 
-def _check_signature(signature: inspect.Signature, name: str, options: dict[str, Any], offered: tuple[str, ...]) -> None:
+def _check_signature(
+    signature: inspect.Signature, name: str, options: dict[str, Any], offered: tuple[str, ...]
+) -> None:
     parameters = signature.parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for option in options.keys() - parameters.keys():

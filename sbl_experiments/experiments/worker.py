@@ -119,7 +119,9 @@ def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
         except (Exception, SystemExit) as error:
             if count == 1:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
-                return error_rows(1, f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"[:500])
+                return error_rows(
+                    1, f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"[:500]
+                )
     return _join([_attempt(task, job, _trial(data, index)) for index in range(count)])
 
 

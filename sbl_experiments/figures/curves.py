@@ -31,7 +31,13 @@ def draw(results: Results) -> Figure:
     metrics = [results.task.metrics[name] for name in plotted_metrics(results.config)]
     panels = _panels(results)
     layout = [(metric, panel) for metric in metrics for panel in panels[:MAX_PANELS]]
-    columns = len(layout) if len(layout) <= 3 else len(panels) if 1 < len(panels) <= 4 else min(4, math.isqrt(len(layout) - 1) + 1)
+    columns = (
+        len(layout)
+        if len(layout) <= 3
+        else len(panels)
+        if 1 < len(panels) <= 4
+        else min(4, math.isqrt(len(layout) - 1) + 1)
+    )
     rows = -(-len(layout) // columns)
     width = 5.4 if columns == 1 else 4.0
     height = max(3.3 * rows + 0.8, min(5.6, 0.185 * len(results.labels) + 1.5))
@@ -66,7 +72,9 @@ def _panels(results: Results) -> list[_Panel]:
 def _usable_bound(metric: Metric, summary: pd.DataFrame) -> Bound | None:
     run = summary[summary["trials"] > summary["failures"]]
     everywhere = [bound for bound in metric.bounds if len(run) and run[bound.column].notna().all()]
-    return next(iter(everywhere or [bound for bound in reversed(metric.bounds) if run[bound.column].notna().any()]), None)
+    return next(
+        iter(everywhere or [bound for bound in reversed(metric.bounds) if run[bound.column].notna().any()]), None
+    )
 
 
 def _draw_panel(

@@ -24,7 +24,19 @@ RC = {
 
 # Okabe and Ito's palette without its yellow, then Tol's muted one: both suit colour-blind readers. The three lists'
 # lengths share no factor, so methods with one colour differ in marker and dashes.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#332288", "#882255", "#999933", "#555555", "#117733")
+_COLOURS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#332288",
+    "#882255",
+    "#999933",
+    "#555555",
+    "#117733",
+)
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "h", "d")
 _DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)), (0, (6, 2, 1.5, 2)))
 
@@ -53,7 +65,12 @@ def method_styles(results: Results) -> dict[str, dict[str, Any]]:
         if label not in firsts.values():
             used = [other["color"] for other in styles.values()]
             colour = min(_COLOURS, key=used.count)
-            style |= {"color": colour, "markerfacecolor": colour, "markersize": 4.0, "linestyle": _DASHES[len(styles) % 4]}
+            style |= {
+                "color": colour,
+                "markerfacecolor": colour,
+                "markersize": 4.0,
+                "linestyle": _DASHES[len(styles) % 4],
+            }
         styles[label] = style
     return {label: styles[label] for label in names}
 
@@ -84,7 +101,9 @@ def finish(figure: Figure, title: str, note: str, handles: Sequence[Artist] = ()
     width, height = figure.get_size_inches()
     if handles:
         rows = max(4, int((height - 0.9) / 0.185))
-        legend = figure.legend(handles, labels, loc="outside right center", handlelength=3.2, ncols=-(-len(labels) // rows))
+        legend = figure.legend(
+            handles, labels, loc="outside right center", handlelength=3.2, ncols=-(-len(labels) // rows)
+        )
         figure.set_size_inches(width + legend.get_window_extent().width / figure.dpi, height)
     if title:
         figure.suptitle(plain(title), fontsize=10, wrap=True)

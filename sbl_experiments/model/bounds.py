@@ -45,7 +45,9 @@ def crb(
     if covariance.shape in ((), angles.shape):
         covariance = covariance * np.eye(len(angles))
     if covariance.shape != 2 * angles.shape or not _is_covariance(covariance):
-        raise InputError(f"source_covariance must be {len(angles)} x {len(angles)}, Hermitian and positive semidefinite")
+        raise InputError(
+            f"source_covariance must be {len(angles)} x {len(angles)}, Hermitian and positive semidefinite"
+        )
     if not (0 < noise_variance < np.inf and snapshots >= 1):
         raise InputError("noise_variance must be positive and finite, and snapshots at least 1")
     if kind == "uncorrelated" and np.abs(np.triu(covariance, 1)).max() > 1e-12 * np.abs(covariance).max():
@@ -127,5 +129,7 @@ def _adjoint(matrix: np.ndarray) -> np.ndarray:
 def _is_covariance(matrix: np.ndarray) -> bool:
     slack = 1e-9 * np.abs(matrix).max()
     return bool(
-        np.isfinite(slack) and np.abs(matrix - _adjoint(matrix)).max() <= slack and np.linalg.eigvalsh(matrix)[0] >= -slack
+        np.isfinite(slack)
+        and np.abs(matrix - _adjoint(matrix)).max() <= slack
+        and np.linalg.eigvalsh(matrix)[0] >= -slack
     )

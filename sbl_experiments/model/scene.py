@@ -98,7 +98,9 @@ class Scene(Settings):
         if self.angles_deg is None:
             gaps = (self.source_count - 1) * (self.separation_deg or self.min_separation_deg)
             if high - low < gaps:
-                raise SettingError(("angle_range_deg",), f"the sources need {gaps:g} degrees; give [low, high] that wide")
+                raise SettingError(
+                    ("angle_range_deg",), f"the sources need {gaps:g} degrees; give [low, high] that wide"
+                )
             farthest = max(-low, high)
         elif self.sources not in (None, len(self.angles_deg)):
             raise SettingError(("sources",), "this draws random angles, but `angles_deg` fixes them; keep one")

@@ -20,7 +20,9 @@ def digest(value: Any) -> str:
 @cache
 def module_fingerprint(module: str) -> str:
     """Identify one of this package's modules together with all that it imports from the package, however indirectly."""
-    sources = local_sources(_PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py"), _PACKAGE_PARENT, only=module.partition(".")[0])
+    sources = local_sources(
+        _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py"), _PACKAGE_PARENT, only=module.partition(".")[0]
+    )
     return digest({name: digest(source) for name, source in sources.items()})
 
 

@@ -42,7 +42,9 @@ def _compose(path: Path) -> yaml.Node | None:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: a config may hold {MAX_BYTES:,} bytes, and this is larger; is it the right file?")
+            raise InputError(
+                f"{path}: a config may hold {MAX_BYTES:,} bytes, and this is larger; is it the right file?"
+            )
         return yaml.compose(content, Loader=yaml.BaseLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; give the path of a YAML config") from None

@@ -23,7 +23,9 @@ def errors_deg(rows: Arrays) -> np.ndarray:
 
 def _separated(rows: Arrays) -> np.ndarray:
     """Every error is under half the smallest gap between sources."""
-    gap = np.diff(np.sort(rows["true_deg"])).min(axis=1, initial=2 * OUTLIER_DEG if rows["true_deg"].shape[1] < 2 else 180)
+    gap = np.diff(np.sort(rows["true_deg"])).min(
+        axis=1, initial=2 * OUTLIER_DEG if rows["true_deg"].shape[1] < 2 else 180
+    )
     return errors_deg(rows).max(axis=1) < gap / 2
 
 

@@ -53,7 +53,9 @@ class DoaTask(DirectionTask):
         # With one amplitude a source, the variance goes as 1/|s|^2, which has no finite mean.
         if snapshots > 1 and scenario.correlation < 1:
             drawn = data["signals"] @ data["signals"].conj().mT / snapshots
-            conditional = angle_variances(*layout, drawn, scenario.noise_variance, snapshots, "deterministic").mean(axis=1)
+            conditional = angle_variances(*layout, drawn, scenario.noise_variance, snapshots, "deterministic").mean(
+                axis=1
+            )
         return {
             "true_deg": data["true_deg"],
             "crb_deg2": np.broadcast_to(stochastic, trials),

@@ -32,7 +32,9 @@ def draw_trial(results: Results, trial: Replay) -> Figure:
             level = 10 * np.log10(np.maximum(power / (power.max() or 1), 10 ** (-_RANGE_DB / 10)))
             axes.plot(trial.problem.line.grid_deg, level, color=colour, linewidth=1.1)
         axes.plot(found.angles_deg[0], np.full(found.angles_deg.shape[1], 5), "v", color=colour, markersize=4)
-        axes.set(title=legend_label(results, label), xlim=(-90, 90), ylim=(-_RANGE_DB - 2, 10), xticks=range(-90, 91, 45))
+        axes.set(
+            title=legend_label(results, label), xlim=(-90, 90), ylim=(-_RANGE_DB - 2, 10), xticks=range(-90, 91, 45)
+        )
         axes.set_xlabel("Angle (degrees)" * (index + columns >= count))
         axes.set_ylabel("Power (dB)" * (index % columns == 0))
     note = f"Trial {trial.trial}. Dashed lines are the true angles, and triangles the estimates."

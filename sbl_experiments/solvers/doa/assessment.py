@@ -128,7 +128,9 @@ class Estimate:
         a = arrays.steering(line.positions, self._found.angles_deg)
         amplitudes = np.linalg.pinv(a, rcond=1e-8) @ self._y.mT
         residual = np.sum(np.abs(self._y.mT - a @ amplitudes) ** 2, axis=(1, 2))
-        return amplitudes @ amplitudes.conj().mT, residual / (line.sensors - sources * (1 + 0.5 / self._problem.snapshots))
+        return amplitudes @ amplitudes.conj().mT, residual / (
+            line.sensors - sources * (1 + 0.5 / self._problem.snapshots)
+        )
 
     def _least_residuals(self, trial: int, starts: np.ndarray) -> np.ndarray:
         line = self._problem.line

@@ -67,7 +67,9 @@ def _line(sensors: int, spacing: float, positions: ArrayLike | None, grid_step_d
         raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
     places = spacing * np.arange(sensors, dtype=float) if positions is None else np.asarray(positions, float)
     if places.shape != (sensors,):
-        raise InputError(f"positions has shape {places.shape}, but x has {sensors} rows; give one number for each sensor")
+        raise InputError(
+            f"positions has shape {places.shape}, but x has {sensors} rows; give one number for each sensor"
+        )
     if not 0 < places.max() - places.min() <= arrays.MAX_APERTURE:
         raise InputError(f"the sensors must span more than 0 and at most {arrays.MAX_APERTURE:g} wavelengths")
     return prepared_line(tuple(places.tolist()), float(grid_step_deg))
@@ -86,7 +88,9 @@ def _checked(raw: np.ndarray, line: Line, batch: bool) -> Snapshots:
     trial = raw[faulty[0]]
     place = f"trial {faulty[0]} of x" if batch else "x"
     if len(bad := np.argwhere(~np.isfinite(trial))):
-        raise InputError(f"{place} has a NaN or infinity at sensor {bad[0, 0]}, snapshot {bad[0, 1]}; remove or repair it")
+        raise InputError(
+            f"{place} has a NaN or infinity at sensor {bad[0, 0]}, snapshot {bad[0, 1]}; remove or repair it"
+        )
     if not trial.any():
         raise InputError(f"{place} is all zeros, so there is no direction to find; check the recording")
     raise InputError(f"{place} has values near {np.abs(trial).max():.0e}, whose squares do not fit a float; rescale it")

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -33,7 +33,9 @@ class Directions:
     std_deg: np.ndarray | None = None  # trials x K, from a method that has its own
 
     @staticmethod
-    def at_peaks(spectrum: np.ndarray, grid_deg: np.ndarray, sources: int, iterations: np.ndarray | int = 0) -> "Directions":
+    def at_peaks(
+        spectrum: np.ndarray, grid_deg: np.ndarray, sources: int, iterations: np.ndarray | int = 0
+    ) -> "Directions":
         """Read the highest peaks off trials x M spectra, which may be padded. A spectrum with a NaN gives NaN."""
         spectrum = spectrum[:, : len(grid_deg)]
         cells, resolved = pick_peaks(spectrum, sources)
@@ -43,8 +45,6 @@ class Directions:
 
 class DoaSolver(Solver):
     """A narrowband method. Subclasses write `locate`."""
-
-    counts_sources: ClassVar[bool] = False  # it has a `count` of its own
 
     refine: Refine = "none"
 
@@ -72,5 +72,5 @@ class DoaSolver(Solver):
         if problem.sources > line.points:
             return f"needs a grid point for each of {problem.sources} sources; lower grid_step_deg"
         if line.table_bytes > MAX_TABLE_BYTES:
-            return f"needs {line.table_bytes / 2**30:.1f} GB for this array and grid, past the limit of 2; raise grid_step_deg"
+            return f"needs {line.table_bytes / 2**30:.1f} GB for this array and grid, over 2; raise grid_step_deg"
         return None

@@ -31,7 +31,7 @@ class Lags(NamedTuple):
     """The distinct differences between sensor positions."""
 
     offsets: np.ndarray  # P x dimensions, in the positions' unit; the first is 0
-    index: np.ndarray  # N x N: offsets[index[i, j]] = position i - position j, for i >= j
+    numbers: np.ndarray  # N x N: offsets[numbers[i, j]] = position i - position j, for i >= j
     toeplitz: bool
 
     @staticmethod
@@ -44,10 +44,10 @@ class Lags(NamedTuple):
         differences = points[rows] - points[columns]
         rounded = np.round(differences / (np.abs(differences).max() or 1.0) * 2**40 + 0.1234)
         _, first, group = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
-        index = np.zeros((len(points), len(points)), np.uint32)
-        index[rows, columns] = 1 + np.argsort(np.argsort(first))[group.ravel()]
+        numbers = np.zeros((len(points), len(points)), np.uint32)
+        numbers[rows, columns] = 1 + np.argsort(np.argsort(first))[group.ravel()]
         offsets = np.vstack([np.zeros(points.shape[1]), differences[np.sort(first)]])
-        return Lags(offsets, index, bool(np.array_equal(index[rows, columns], rows - columns)))
+        return Lags(offsets, numbers, bool(np.array_equal(numbers[rows, columns], rows - columns)))
 
     def table(self, directions: np.ndarray) -> np.ndarray:
         """Rows 2p and 2p + 1 are the real and imaginary part of exp(-j 2 pi offset_p . direction_m); 2P x M, padded.
@@ -81,7 +81,7 @@ class Workspace(NamedTuple):
     @staticmethod
     def create(lags: Lags, points: int, columns: int) -> "Workspace":
         """For a grid of `points` and at most `columns` data rows."""
-        sensors = len(lags.index)
+        sensors = len(lags.numbers)
         q, z = padded_zeros(2, points)
         inverse, square = padded_zeros(2, sensors, sensors, dtype=complex)
         lag_values, q_sums, z_sums = np.zeros((3, len(lags.offsets)), complex)
@@ -89,7 +89,7 @@ class Workspace(NamedTuple):
         live = np.append(np.arange(0, len(q), WIDTH), len(q) // WIDTH)
         vectors = np.zeros((2, sensors), complex)
         return Workspace(
-            q, z, inverse, solved, lag_values, q_sums, z_sums, live, square, vectors, lags.index, lags.toeplitz
+            q, z, inverse, solved, lag_values, q_sums, z_sums, live, square, vectors, lags.numbers, lags.toeplitz
         )
 
 

@@ -17,7 +17,9 @@ Refinement = Literal["none", "taylor", "ml"]
 _ML_STEPS = 40
 
 
-def refine(y: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray, kind: Refinement, reach_deg: float) -> np.ndarray:
+def refine(
+    y: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray, kind: Refinement, reach_deg: float
+) -> np.ndarray:
     """Move each of trials x K angles by at most `reach_deg`.
 
     `y` is trials x bins x rows x N, and `positions` is bins x N in each bin's wavelengths. With K >= N every set of
@@ -32,7 +34,9 @@ def fit_angles(
     y: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray, reach_deg: float, steps: int = _ML_STEPS
 ) -> tuple[np.ndarray, np.ndarray]:
     """As `refine`, with a step limit. Also returns each trial's residual at the last angles that were evaluated."""
-    low, sines, high = (np.sin(np.radians(np.clip(angles_deg + shift, -90, 90))) for shift in (-reach_deg, 0, reach_deg))
+    low, sines, high = (
+        np.sin(np.radians(np.clip(angles_deg + shift, -90, 90))) for shift in (-reach_deg, 0, reach_deg)
+    )
     centred = positions - positions.mean(axis=1, keepdims=True)
     residuals = np.empty(len(y))
     _descend(np.ascontiguousarray(y), -2 * np.pi * centred, sines, low, high, steps, residuals)

@@ -76,7 +76,9 @@ def _on_values(emit: Callable[..., Any]) -> Callable[..., Any]:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The 8 real or 4 complex numbers from `array[index]` on."""
-    return _VECTOR(array, index), lambda context, builder, *call: builder.load(_address(context, builder, *call), align=8)
+    return _VECTOR(array, index), lambda context, builder, *call: builder.load(
+        _address(context, builder, *call), align=8
+    )
 
 
 @intrinsic

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
+CONFIGS := $(wildcard configs/*.yaml)
+
+.PHONY: install demo test lint smoke figures docs bench weights constraints
+
+install: .venv/installed-dev
+
+demo: .venv/installed
+	$(BIN)/sblx run configs/rmse_vs_snr.yaml
+
+test: install
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+smoke: .venv/installed
+	rm -rf scratch/smoke
+	$(BIN)/sblx run $(CONFIGS) --trials 2 --out scratch/smoke/results --figures scratch/smoke/figures
+	$(BIN)/sblx report --results scratch/smoke/results --figures scratch/smoke/figures --out scratch/smoke/reproduction.md
+
+figures: .venv/installed
+	$(BIN)/sblx run $(CONFIGS)
+	$(BIN)/sblx report
+
+docs: .venv/installed
+	$(BIN)/python docs/update_reference.py
+
+bench: .venv/installed-bench
+	$(BIN)/python -m benchmarks
+
+weights: install
+	for config in configs/training/*.yaml; do $(BIN)/sblx train $$config --out sbl_experiments/weights || exit 1; done
+
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) '.[$*]'
+	touch $@ .venv/installed
