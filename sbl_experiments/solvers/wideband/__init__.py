@@ -1,0 +1,1 @@
+"""Wideband direction finders: one support for all frequency bins."""

@@ -1,0 +1,76 @@
+"""The base of the wideband methods: what they may need, and the read-out and refinement that they share."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sbl_experiments.solvers.base import Solver
+from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, MAX_TABLE_BYTES, UNIFORM_LINE, Directions, Refine
+from sbl_experiments.solvers.steps.refine import refine
+from sbl_experiments.solvers.wideband.data import Bins
+from sbl_experiments.solvers.wideband.problem import Problem
+
+
+class WidebandSolver(Solver):
+    """A wideband method. Subclasses write `locate`."""
+
+    refine: Refine = "none"
+
+    @abstractmethod
+    def locate(self, data: Bins, problem: Problem) -> Directions:
+        """The method's own estimate on a line, in any order, with a trials x M x J spectrum."""
+
+    def solve(self, data: Bins, problem: Problem) -> Directions:
+        """Locate, refine and sort."""
+        found = self.locate(data, problem)
+        angles = found.angles_deg if self.refine == "none" else self.refined(found.angles_deg, data, problem)
+        return replace(found, angles_deg=np.sort(angles))
+
+    def refined(self, angles_deg: np.ndarray, data: Bins, problem: Problem) -> np.ndarray:
+        """One set of angles for all bins, with each bin's own amplitudes."""
+        return refine(data.y, problem.line.bin_positions, angles_deg, self.refine, problem.line.grid_step_deg)
+
+    def working_bytes(self, problem: Problem) -> int:
+        """About the memory that one trial takes."""
+        return problem.band.table_bytes
+
+    def obstacle(self, problem: Problem) -> str | None:
+        """Why the method cannot apply, or None."""
+        band = problem.band
+        if UNIFORM_LINE in self.card.needs and not band.spacing:
+            return f"needs {UNIFORM_LINE}, and these sensors do not form one"
+        if FEWER_SOURCES in self.card.needs and problem.sources >= band.sensors:
+            return f"needs {FEWER_SOURCES}, and there are {problem.sources} sources on {band.sensors} sensors"
+        if problem.sources > band.points:
+            return f"needs a grid point for each of {problem.sources} sources; lower grid_step_deg"
+        if (size := self.working_bytes(problem)) > MAX_TABLE_BYTES:
+            return f"needs {size / 2**30:.1f} GB for this array, band and grid, over 2; take fewer bins or grid points"
+        return None
+
+
+class Scan(NamedTuple):
+    """A batch's spectra over the candidate directions. The last axes may be padded."""
+
+    height: np.ndarray  # trials x M: the sources are its peaks
+    by_bin: np.ndarray  # trials x J x M
+    iterations: np.ndarray | int = 0
+
+    @staticmethod
+    def summing(by_bin: np.ndarray, iterations: np.ndarray | int = 0) -> "Scan":
+        """The height is the sum over the bins."""
+        return Scan(by_bin.sum(axis=1), by_bin, iterations)
+
+
+class GridSolver(WidebandSolver):
+    """A method that rates candidate directions, and so works on any `Band`. Subclasses write `scan`."""
+
+    @abstractmethod
+    def scan(self, data: Bins, problem: Problem) -> Scan:
+        """Rate the directions of `problem.band`."""
+
+    def locate(self, data: Bins, problem: Problem) -> Directions:
+        scan, line = self.scan(data, problem), problem.line
+        found = Directions.at_peaks(scan.height, line.grid_deg, problem.sources, scan.iterations)
+        return replace(found, spectrum=scan.by_bin[..., : line.points].mT)
