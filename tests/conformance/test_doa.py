@@ -50,7 +50,7 @@ def test_the_sign_convention_survives_a_shift_and_a_permutation(method):
 @every_method
 def test_an_irregular_line_works_or_is_refused(method):
     x = snapshots(IRREGULAR, PAIR, 30, 25)
-    if UNIFORM_LINE in needs(method):
+    if any(UNIFORM_LINE in need for need in needs(method)):
         with pytest.raises(InputError, match=UNIFORM_LINE):
             estimate(x, 2, method=method, positions=IRREGULAR)
     else:

@@ -8,6 +8,8 @@ from sbl_experiments.experiments.tasks.base import Task
 # "module:class" in this package.
 TASKS = {
     "doa": "doa:DoaTask",
+    "wideband": "wideband:WidebandTask",
+    "recovery": "recovery:RecoveryTask",
 }
 
 

@@ -71,7 +71,10 @@ class Estimate:
 
     @cached_property
     def std_deg(self) -> np.ndarray:
-        """K standard deviations: the method's own, or else the conditional bound at the fit. Infinite at endfire."""
+        """K standard deviations: the method's own, or else the stochastic bound at the fit. Infinite at endfire.
+
+        An angle that lies on the grid also has the variance of rounding to it.
+        """
         if self._found.std_deg is not None:
             return self._shaped(self._found.std_deg)
         covariance, noise = self._fit
@@ -79,10 +82,12 @@ class Estimate:
         if not self._can_fit:
             return self._shaped(np.full(angles.shape, np.nan if angles.size else 0.0))
         positions = problem.line.positions
-        information = fisher_information(positions, angles, covariance, 1.0, problem.snapshots, "deterministic")
+        relative = covariance / np.maximum(noise, _RESIDUAL_FLOOR**2)[:, None, None]
+        information = fisher_information(positions, angles, relative, 1.0, problem.snapshots, "stochastic")
         # An angle about which the data say nothing must not spoil the others.
         blind = np.diagonal(information, 0, 1, 2) <= 0
-        variances = variances_from(information + blind[:, None] * np.eye(problem.sources)) * noise[:, None]
+        variances = variances_from(information + blind[:, None] * np.eye(problem.sources))
+        variances += np.isin(angles, problem.line.grid_deg) * problem.line.grid_step_deg**2 / 12
         return self._shaped(np.where(blind | np.isnan(variances), np.inf, np.sqrt(variances)))
 
     @cached_property
@@ -121,16 +126,19 @@ class Estimate:
 
     @cached_property
     def _fit(self) -> tuple[np.ndarray, np.ndarray]:
-        """The amplitudes' sample covariance and the noise, for data of unit power."""
+        """The amplitudes' sample covariance, less what the noise adds to it, and the noise, for data of unit power."""
         line, sources = self._problem.line, self._problem.sources
         if not self._can_fit:
             return np.full((len(self._y), sources, sources), np.nan), np.full(len(self._y), np.nan if sources else 1.0)
         a = arrays.steering(line.positions, self._found.angles_deg)
-        amplitudes = np.linalg.pinv(a, rcond=1e-8) @ self._y.mT
+        unmix = np.linalg.pinv(a, rcond=1e-8)
+        amplitudes = unmix @ self._y.mT
         residual = np.sum(np.abs(self._y.mT - a @ amplitudes) ** 2, axis=(1, 2))
-        return amplitudes @ amplitudes.conj().mT, residual / (
-            line.sensors - sources * (1 + 0.5 / self._problem.snapshots)
-        )
+        per_angle = 0.5 / self._problem.snapshots  # an angle is one real unknown, against 2L for its amplitudes
+        noise = residual / max(line.sensors - sources * (1 + per_angle), per_angle)
+        excess = amplitudes @ amplitudes.conj().mT - noise[:, None, None] * (unmix @ unmix.conj().mT)
+        values, vectors = np.linalg.eigh(excess)
+        return vectors * np.maximum(values, 0)[:, None] @ vectors.conj().mT, noise
 
     def _least_residuals(self, trial: int, starts: np.ndarray) -> np.ndarray:
         line = self._problem.line

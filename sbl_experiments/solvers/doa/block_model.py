@@ -16,9 +16,11 @@ from pydantic import Field
 from sbl_experiments.model.signals import temporal_covariance
 from sbl_experiments.solvers.base import StepLimit, Tolerance
 from sbl_experiments.solvers.doa.beamformer import beam_power
+from sbl_experiments.solvers.doa.correlation import learn_beta
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots
 from sbl_experiments.solvers.doa.solver import Directions, DoaSolver, Refine
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
+from sbl_experiments.solvers.steps.refine import refine
 from sbl_experiments.support.jit import inline
 
 PAPER = "Li, Zhang, Lv and Zong, Sensors 24(7):2336, 2024"
@@ -64,8 +66,9 @@ class BlockSolver(DoaSolver):
     """The options and the read-out of the BSBL methods. Subclasses write `iterate`."""
 
     refine: Refine = "taylor"
-    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known"] = 0.0
-    """abs(beta) in the model, or `known` for the scenario's beta."""
+    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known", "learn"] = 0.0
+    """abs(beta) in the model, `known` for the scenario's beta, or `learn`: a first run with B = I finds the sources,
+    and the second takes the beta of highest evidence for them."""
     correlation_phase_deg: float = 0.0
     """The phase of beta, when `correlation` is a number."""
     noise: Literal["variational", "residual"] = "variational"
@@ -89,7 +92,9 @@ class BlockSolver(DoaSolver):
         return ("beta",) if self.correlation == "known" else ()
 
     def beta(self, problem: Problem) -> complex:
-        """The temporal correlation that the model assumes."""
+        """The temporal correlation that the model assumes, or begins with."""
+        if self.correlation == "learn":
+            return 0j
         if self.correlation == "known":
             return problem.given["beta"]
         return cmath.rect(self.correlation, np.radians(self.correlation_phase_deg))
@@ -99,7 +104,7 @@ class BlockSolver(DoaSolver):
         return self.noise == "residual" and problem.sources < problem.line.sensors
 
     def obstacle(self, problem: Problem) -> str | None:
-        if self.beta(problem) and problem.snapshots > MAX_CORRELATED_SNAPSHOTS:
+        if (self.correlation == "learn" or self.beta(problem)) and problem.snapshots > MAX_CORRELATED_SNAPSHOTS:
             return f"models correlation over at most {MAX_CORRELATED_SNAPSHOTS} snapshots; use `correlation: 0`"
         return super().obstacle(problem)
 
@@ -109,6 +114,16 @@ class BlockSolver(DoaSolver):
         schedule = Schedule._make([*priors, self.tolerance, self.max_iter])
         state = Posterior.start(data.y, problem.line)
         self.iterate(decorrelate(data, self.beta(problem)), problem, schedule, state)
+        if self.correlation == "learn" and problem.snapshots > 1:
+            line = problem.line
+            peaks = Directions.at_peaks(state.g, line.grid_deg, problem.sources).angles_deg
+            angles = refine(data.y[:, None], line.positions[None], peaks, "taylor", line.grid_step_deg)
+            rotated = [
+                _rotate(x[None], beta)
+                for x, beta in zip(data.x, learn_beta(data.x, line.positions, angles), strict=True)
+            ]
+            state = Posterior.start(data.y, line)._replace(steps=state.steps)
+            self.iterate(Columns(*map(np.concatenate, zip(*rotated, strict=True))), problem, schedule, state)
         return state
 
     def locate(self, data: Snapshots, problem: Problem) -> Directions:
@@ -124,10 +139,12 @@ def _temporal_modes(beta: complex, snapshots: int) -> tuple[np.ndarray, np.ndarr
 
 def decorrelate(data: Snapshots, beta: complex) -> Columns:
     """Rotate the snapshots into B's eigenvectors. With B = I any factor of X X^H serves, so L does not matter."""
-    if not beta:
-        return Columns(data.y, np.ones((len(data), 1)))
-    lam, u = _temporal_modes(beta, data.x.shape[2])
-    return Columns(np.ascontiguousarray((data.x @ u.conj()).mT) / np.sqrt(len(lam)), np.tile(lam, (len(data), 1)))
+    return _rotate(data.x, beta) if beta else Columns(data.y, np.ones((len(data), 1)))
+
+
+def _rotate(x: np.ndarray, beta: complex) -> Columns:
+    lam, u = _temporal_modes(beta, x.shape[2])
+    return Columns(np.ascontiguousarray((x @ u.conj()).mT) / np.sqrt(len(lam)), np.tile(lam, (len(x), 1)))
 
 
 @inline

@@ -1,5 +1,6 @@
 """`estimate`: any narrowband method on a user's own snapshots."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, cast
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 from sbl_experiments.model import arrays
 from sbl_experiments.solvers.doa.assessment import Estimate
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.solver import DoaSolver
+from sbl_experiments.solvers.doa.sbl_gridless import SblGridless
+from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
 from sbl_experiments.solvers.registry import solver_class
 from sbl_experiments.support.errors import InputError
 
@@ -18,7 +20,7 @@ def estimate(
     x: ArrayLike,
     sources: int | None = None,
     *,
-    method: str = "bsbl",
+    method: str = "sbl-gridless",
     spacing: float = 0.5,
     positions: ArrayLike | None = None,
     grid_step_deg: float = 1,
@@ -28,7 +30,8 @@ def estimate(
 
     `x` is sensors x snapshots, or trials x sensors x snapshots. `spacing` and `positions` are in wavelengths, and a
     source at theta degrees from broadside has the response exp(-j 2 pi position sin(theta)). Other keywords are the
-    method's options, which `sblx methods NAME` lists. Bad input raises `InputError`, a `ValueError`.
+    method's options, which `sblx methods NAME` lists. Without `sources`, the evidence of `sbl-gridless` counts
+    them, whatever the method, and may find none. Bad input raises `InputError`, a `ValueError`.
     """
     solver = cast(DoaSolver, solver_class("doa", method).parse(options))
     if solver.given():
@@ -37,13 +40,25 @@ def estimate(
     line = _line(raw.shape[1], spacing, positions, grid_step_deg)
     data = _checked(raw, line, batch)
     if sources is None:
-        raise InputError("give `sources`, the number of sources")
-    if not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
+        if batch:
+            raise InputError("a batch needs `sources`; to have them counted, give one trial at a time")
+        sources = _count(data, Problem(line, 1, raw.shape[2]))
+    elif not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
         raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
     problem = Problem(line, int(sources), raw.shape[2])
     if obstacle := solver.obstacle(problem):
         raise InputError(f"{method} {obstacle}")
-    return Estimate(solver.solve(data, problem), data.y, data.power, problem, batch)
+    found = solver.solve(data, problem if sources else replace(problem, sources=1))
+    if not sources:
+        found = Directions(np.empty((1, 0)), np.ones(1, bool), found.iterations, found.spectrum)
+    return Estimate(found, data.y, data.power, problem, batch)
+
+
+def _count(data: Snapshots, problem: Problem) -> int:
+    counter = SblGridless()
+    if obstacle := counter.obstacle(problem):
+        raise InputError(f"give `sources`: counting them {obstacle}")
+    return counter.count(data, problem.line, problem.snapshots)
 
 
 def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:

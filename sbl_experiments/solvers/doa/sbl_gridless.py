@@ -1,0 +1,173 @@
+"""SBL's evidence, maximised over K atoms at any angles."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sbl_experiments.model import arrays
+from sbl_experiments.model.bounds import angle_variances
+from sbl_experiments.solvers.base import Card, StepLimit
+from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
+from sbl_experiments.solvers.doa.sbl import Sbl
+from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
+from sbl_experiments.solvers.steps.atoms import Phasors, best_power, climb, synthesise_atoms
+from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
+from sbl_experiments.solvers.steps.linalg import invert_hermitian
+from sbl_experiments.support.jit import inline, kernel
+
+# The search stops when no atom moves by more than about this share of its standard deviation.
+_SETTLED = 0.01
+
+
+class _Fit(NamedTuple):
+    """K atoms for each trial. An atom of power 0 has no place yet."""
+
+    sines: np.ndarray
+    powers: np.ndarray
+    noise: np.ndarray
+    cost: np.ndarray
+    sweeps: np.ndarray
+
+    @staticmethod
+    def start(sines: np.ndarray, powers: np.ndarray, noise: np.ndarray) -> "_Fit":
+        return _Fit(sines, powers, noise, np.empty(len(sines)), np.zeros(len(sines), np.int64))
+
+    @staticmethod
+    def empty(trials: int, sources: int) -> "_Fit":
+        return _Fit.start(np.zeros((trials, sources)), np.zeros((trials, sources)), np.ones(trials))
+
+
+class SblGridless(DoaSolver):
+    """Minimise ln det C + tr(C^-1 R) for C = sum_k p_k a(theta_k) a(theta_k)^H + noise I.
+
+    A sweep takes each atom out, puts it back at its best angle and power, and then updates the noise. The search runs
+    from the peaks of `sbl` and from no atoms, and the lower cost wins. The grid only guides it, and is subdivided if
+    it is coarse for the array; the spectrum is that of the `sbl` start.
+
+    With no source count given, each source must raise the log evidence by 1.5 ln(N L).
+    """
+
+    card = Card("Gridless SBL, which can also count the sources", "This project")
+
+    max_iter: StepLimit = 300
+
+    def obstacle(self, problem: Problem) -> str | None:
+        return super().obstacle(Problem(_search_line(problem.line), problem.sources, problem.snapshots))
+
+    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+        line = _search_line(problem.line)
+        fit, spectrum = self._search(data, Problem(line, problem.sources, problem.snapshots))
+        angles, std = np.degrees(np.arcsin(fit.sines)), None
+        if problem.sources >= line.sensors:
+            # No least-squares fit exists to judge these angles by, but the model's own bound may.
+            covariance = fit.powers[:, None] * np.eye(problem.sources) / fit.noise[:, None, None]
+            variances = angle_variances(line.positions, angles, covariance, 1.0, problem.snapshots, "uncorrelated")
+            std = np.sqrt(np.nan_to_num(variances, nan=np.inf, posinf=np.inf))
+        if line is not problem.line:
+            cells = np.searchsorted(line.grid_deg, problem.line.grid_deg - problem.line.grid_step_deg / 2)
+            spectrum = np.add.reduceat(spectrum, cells, axis=1)
+        return Directions(angles, (fit.powers > 0).all(axis=1), fit.sweeps, spectrum, std)
+
+    def count(self, data: Snapshots, line: Line, snapshots: int) -> int:
+        """The number of sources in one trial: the last that pays its penalty before two in a row fail to."""
+        line, penalty = _search_line(line), 1.5 * math.log(line.sensors * snapshots) / snapshots
+        # With more unknowns than about half the data, some angles always fit, and the evidence grows without limit.
+        most = min(line.sensors - 1, max(1, int(2 * line.sensors * snapshots / (2 * snapshots + 2))))
+        best, least = 0, float(line.sensors)
+        for sources in range(1, most + 1):
+            cost = self._search(data, Problem(line, sources, snapshots))[0].cost[0] + penalty * sources
+            if cost < least:
+                best, least = sources, cost
+            elif sources >= best + 2:
+                break
+        return best
+
+    def _search(self, data: Snapshots, problem: Problem) -> tuple[_Fit, np.ndarray]:
+        line, trials = problem.line, len(data)
+        start = Sbl(tolerance=1e-2, max_iter=200).locate(data, problem)
+        assert start.spectrum is not None
+        cells = np.searchsorted(line.grid_deg, start.angles_deg)
+        powers = np.take_along_axis(start.spectrum, cells, axis=1)
+        first = _Fit.start(np.sin(np.radians(start.angles_deg)), powers, np.full(trials, 0.1))
+        second = _Fit.empty(trials, problem.sources)
+        work, phasors = line.workspace(data.y.shape[1]), Phasors.create(line.positions, line.lags)
+        grid = np.sin(np.radians(line.grid_deg))
+        for fit in (first, second):
+            _descend(
+                data.y, work, phasors, line.table, grid, _SETTLED / math.sqrt(problem.snapshots), self.max_iter, fit
+            )
+        better = second.cost < first.cost - 1e-6 / problem.snapshots
+        for kept, other in zip(first, second, strict=True):
+            kept[better] = other[better]
+        return first, start.spectrum
+
+
+def _search_line(line: Line) -> Line:
+    """The grid, subdivided until a beam spans at least 8 cells."""
+    widest = max(min(2.0, math.degrees(1 / (8 * np.ptp(line.positions)))), 180 / arrays.MAX_GRID_POINTS)
+    parts = math.ceil(line.grid_step_deg / widest)
+    return line if parts == 1 else prepared_line(tuple(line.positions.tolist()), line.grid_step_deg / parts)
+
+
+@inline
+def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, now: float) -> tuple[float, float, float]:
+    """The highest z/q, climbing from the atom's present sine and, if that may be beaten, from the grid's best."""
+    cell = 0
+    for m in range(len(grid)):
+        if work.z[m] * work.q[cell] > work.z[cell] * work.q[m]:
+            cell = m
+    best, start = (now, -np.inf, 1.0), now
+    for attempt in range(3):
+        found = climb(work, phasors, start, -1.0, 1.0)
+        if found[1] > best[1] * (1 + 1e-9):
+            best = found
+        if attempt == 0 and abs(grid[cell] - best[0]) > phasors.stride:
+            start = grid[cell]
+        elif abs(found[0]) == 1.0:
+            start = -found[0]  # a lobe that endfire cuts off may go on at the other end
+        else:
+            break
+    return best
+
+
+@kernel
+def _descend(
+    y: np.ndarray,
+    work: Workspace,
+    phasors: Phasors,
+    table: np.ndarray,
+    grid: np.ndarray,
+    settled: float,
+    max_iter: int,
+    fit: _Fit,
+) -> None:
+    sensors, sources = y.shape[2], fit.sines.shape[1]
+    for trial in range(len(y)):
+        rows, sines, powers, noise = y[trial], fit.sines[trial], fit.powers[trial], fit.noise[trial]
+        for sweep in range(max_iter):
+            fit.sweeps[trial] = sweep + 1
+            moved, change = 0.0, 1.0
+            # The last turn of a sweep leaves no atom out, and is the noise's.
+            for k in range(sources + 1):
+                synthesise_atoms(work, phasors, sines, powers, k)
+                invert(work, 1.0, noise)
+                trace, energy = accumulate(work, rows, 1.0, 1.0)
+                if k < sources:
+                    evaluate(work, table)
+                    sine, ratio, q = _best_place(work, phasors, grid, sines[k])
+                    moved = max(moved, abs(sine - sines[k]))
+                    sines[k], powers[k] = sine, best_power(ratio, q)
+                else:
+                    change = max(energy / trace, NOISE_FLOOR / noise)
+            if abs(change - 1) < 1e-3 and moved < phasors.stride * max(settled * np.sqrt(noise), 1e-5):
+                break
+            noise *= change
+        cost = 0.0
+        for row in range(len(rows)):
+            for n in range(sensors):
+                cost += (rows[row, n].conjugate() * work.solved[row, n]).real
+        invert_hermitian(work.inverse, work.square, sensors)
+        for n in range(sensors):
+            cost += 2 * np.log(work.square[n, n].real)
+        fit.noise[trial], fit.cost[trial] = noise, cost
