@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field
 
 from sbl_experiments.model.signals import temporal_covariance
-from sbl_experiments.solvers.base import StepLimit, Tolerance
+from sbl_experiments.solvers.base import Solver, StepLimit, Tolerance
 from sbl_experiments.solvers.doa.beamformer import beam_power
 from sbl_experiments.solvers.doa.correlation import learn_beta
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots
@@ -62,13 +62,9 @@ class Posterior(NamedTuple):
         return Posterior(g, np.full(len(y), START_NOISE), np.zeros(len(y), np.int64))
 
 
-class BlockSolver(DoaSolver):
-    """The options and the read-out of the BSBL methods. Subclasses write `iterate`."""
+class BlockOptions(Solver):
+    """The options that narrowband and wideband BSBL share."""
 
-    refine: Refine = "taylor"
-    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known", "learn"] = 0.0
-    """abs(beta) in the model, `known` for the scenario's beta, or `learn`: a first run with B = I finds the sources,
-    and the second takes the beta of highest evidence for them."""
     correlation_phase_deg: float = 0.0
     """The phase of beta, when `correlation` is a number."""
     noise: Literal["variational", "residual"] = "variational"
@@ -83,6 +79,20 @@ class BlockSolver(DoaSolver):
     """Its rate."""
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
+
+    def schedule(self, columns: int) -> Schedule:
+        """For this many snapshots."""
+        priors = (constant / columns for constant in (self.a, self.b, self.c, self.d))
+        return Schedule._make([*priors, self.tolerance, self.max_iter])
+
+
+class BlockSolver(BlockOptions, DoaSolver):
+    """The base of the narrowband BSBL methods. Subclasses write `iterate`."""
+
+    refine: Refine = "taylor"
+    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known", "learn"] = 0.0
+    """abs(beta) in the model, `known` for the scenario's beta, or `learn`: a first run with B = I finds the sources,
+    and the second takes the beta of highest evidence for them."""
 
     @abstractmethod
     def iterate(self, columns: Columns, problem: Problem, schedule: Schedule, state: Posterior) -> None:
@@ -110,9 +120,7 @@ class BlockSolver(DoaSolver):
 
     def infer(self, data: Snapshots, problem: Problem) -> Posterior:
         """The variances and the noise when the iteration stops."""
-        priors = (constant / problem.snapshots for constant in (self.a, self.b, self.c, self.d))
-        schedule = Schedule._make([*priors, self.tolerance, self.max_iter])
-        state = Posterior.start(data.y, problem.line)
+        schedule, state = self.schedule(problem.snapshots), Posterior.start(data.y, problem.line)
         self.iterate(decorrelate(data, self.beta(problem)), problem, schedule, state)
         if self.correlation == "learn" and problem.snapshots > 1:
             line = problem.line
@@ -132,7 +140,8 @@ class BlockSolver(DoaSolver):
 
 
 @lru_cache(maxsize=4)
-def _temporal_modes(beta: complex, snapshots: int) -> tuple[np.ndarray, np.ndarray]:
+def temporal_modes(beta: complex, snapshots: int) -> tuple[np.ndarray, np.ndarray]:
+    """B's eigenvalues and eigenvectors."""
     lam, u = np.linalg.eigh(temporal_covariance(beta, snapshots))
     return np.maximum(lam, 0), u
 
@@ -143,7 +152,7 @@ def decorrelate(data: Snapshots, beta: complex) -> Columns:
 
 
 def _rotate(x: np.ndarray, beta: complex) -> Columns:
-    lam, u = _temporal_modes(beta, x.shape[2])
+    lam, u = temporal_modes(beta, x.shape[2])
     return Columns(np.ascontiguousarray((x @ u.conj()).mT) / np.sqrt(len(lam)), np.tile(lam, (len(x), 1)))
 
 

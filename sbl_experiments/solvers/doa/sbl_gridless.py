@@ -18,6 +18,8 @@ from sbl_experiments.support.jit import inline, kernel
 
 # The search stops when no atom moves by more than about this share of its standard deviation.
 _SETTLED = 0.01
+# Strong sources may pay only once all of them are in the model, so counting looks this far past the best so far.
+_PATIENCE = 6
 
 
 class _Fit(NamedTuple):
@@ -45,7 +47,8 @@ class SblGridless(DoaSolver):
     from the peaks of `sbl` and from no atoms, and the lower cost wins. The grid only guides it, and is subdivided if
     it is coarse for the array; the spectrum is that of the `sbl` start.
 
-    With no source count given, each source must raise the log evidence by 1.5 ln(N L).
+    With no source count given, each source must raise the log evidence by 1.5 ln(N L), and by more
+    when few snapshots leave the noise poorly known.
     """
 
     card = Card("Gridless SBL, which can also count the sources", "This project")
@@ -70,17 +73,18 @@ class SblGridless(DoaSolver):
         return Directions(angles, (fit.powers > 0).all(axis=1), fit.sweeps, spectrum, std)
 
     def count(self, data: Snapshots, line: Line, snapshots: int) -> int:
-        """The number of sources in one trial: the last that pays its penalty before two in a row fail to."""
-        line, penalty = _search_line(line), 1.5 * math.log(line.sensors * snapshots) / snapshots
-        # With more unknowns than about half the data, some angles always fit, and the evidence grows without limit.
-        most = min(line.sensors - 1, max(1, int(2 * line.sensors * snapshots / (2 * snapshots + 2))))
-        best, least = 0, float(line.sensors)
-        for sources in range(1, most + 1):
-            cost = self._search(data, Problem(line, sources, snapshots))[0].cost[0] + penalty * sources
+        """The number of sources in one trial."""
+        line, sensors = _search_line(line), line.sensors
+        best, least = 0, float(sensors * snapshots)
+        for sources in range(1, sensors):
+            # As the angles use up the residual's degrees of freedom, some set of them fits any data.
+            spare = 1 - 0.75 * sources / (snapshots * (sensors - sources))
+            if spare <= 0 or sources > best + _PATIENCE:
+                break
+            fit = self._search(data, Problem(line, sources, snapshots))[0]
+            cost = snapshots * fit.cost[0] + 1.5 * math.log(sensors * snapshots) * sources / spare
             if cost < least:
                 best, least = sources, cost
-            elif sources >= best + 2:
-                break
         return best
 
     def _search(self, data: Snapshots, problem: Problem) -> tuple[_Fit, np.ndarray]:

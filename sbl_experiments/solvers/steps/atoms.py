@@ -2,8 +2,8 @@
 
 Add an atom of power p at u = sin(theta) to a covariance C. With q(u) and z(u) as in the evidence step, the cost
 ln det C + tr(C^-1 R) is least at p = (z/q - 1)/q, where it has fallen by z/q - 1 - ln(z/q). So the best place for the
-atom is where z/q is largest. Both are trigonometric polynomials whose coefficients `accumulate` leaves in the workspace,
-so once C is inverted a Newton step costs one pass over the lags.
+atom is where z/q is largest. Both are trigonometric polynomials whose coefficients `accumulate` leaves in the
+workspace, so once C is inverted a Newton step costs one pass over the lags.
 """
 
 from typing import NamedTuple
