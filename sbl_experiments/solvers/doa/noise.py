@@ -39,11 +39,11 @@ def estimate_noise(data: Snapshots, problem: Problem) -> np.ndarray:
 def grid_misfit(line: Line) -> float:
     """The share of a source's power that the grid points on either side of it cannot explain.
 
-    A method that must fit the data on the grid to within the noise has to count this as noise too. It is half the
-    worst case, a source midway between two points at broadside, which is about the mean over a cell.
+    A method that must fit the data on the grid to within the noise has to count this as noise too. It is the worst
+    case, a source midway between two points at broadside.
     """
     pair = steering(line.positions, line.grid_step_deg * np.array([-0.5, 0.5]))
-    return 0.5 * max(1 - np.sum(np.abs(np.linalg.qr(pair)[0].sum(axis=0)) ** 2) / line.sensors, 0.0)
+    return max(1 - np.sum(np.abs(np.linalg.qr(pair)[0].sum(axis=0)) ** 2) / line.sensors, 0.0)
 
 
 def _plane_wave_residual(y: np.ndarray, positions: np.ndarray, waves: int) -> np.ndarray:
