@@ -7,11 +7,12 @@ if TYPE_CHECKING:
     from sbl_experiments.experiments.results import load_trials
     from sbl_experiments.model.bounds import crb
     from sbl_experiments.solvers.doa.estimate import estimate
+    from sbl_experiments.solvers.recovery.recover import recover
     from sbl_experiments.support.errors import InputError
     from sbl_experiments.workflow import run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "crb", "estimate", "load_trials", "run"]
+__all__ = ["InputError", "crb", "estimate", "load_trials", "recover", "run"]
 
 # Imported on first use, so that `sblx --help` loads no numerical library.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "crb": "model.bounds",
     "estimate": "solvers.doa.estimate",
     "load_trials": "experiments.results",
+    "recover": "solvers.recovery.recover",
     "run": "workflow",
 }
 

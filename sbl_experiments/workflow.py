@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from sbl_experiments.experiments.config import MAX_TRIALS, Config
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.memory import check_memory
-from sbl_experiments.experiments.plan import Plan, make_plan
+from sbl_experiments.experiments.plan import Plan, make_plan, split_labels
 from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.files import write_atomically
 from sbl_experiments.support.yaml_file import read_yaml
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def load_plan(
     """Read and check a config, without doing any work."""
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise InputError(f"--trials: got {trials}; give 1 to {MAX_TRIALS:,}")
-    only = tuple(filter(None, map(str.strip, methods.split(",")))) if isinstance(methods, str) else tuple(methods)
+    only = split_labels(methods) if isinstance(methods, str) else tuple(methods)
     source = nullcontext(dict(config)) if isinstance(config, Mapping) else read_yaml(Path(config))
     with source as values:
         folder = Path() if isinstance(config, Mapping) else Path(config).parent
@@ -87,13 +88,14 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     # Imported late, so that a bad config is refused without waiting for pandas.
     import pandas as pd
 
-    from sbl_experiments.experiments.comparison import judge
     from sbl_experiments.experiments.execution import execute, locked
-    from sbl_experiments.figures.output import picture_findings, write_figure
+    from sbl_experiments.figures.output import findings_of, write_figure
+    from sbl_experiments.figures.tables import latex
 
     with locked(folder):
         results = execute(plan, folder, engine, listener)
         results.write_table("summary", results.summary)
-        if findings := judge(results) + picture_findings(results):
+        write_atomically(folder / "summary.tex", latex(results).encode())
+        if findings := findings_of(results):
             results.write_table("claims", pd.DataFrame(findings))
         return RunResult(results, write_figure(results, figures, reuse=True) if figures else [])

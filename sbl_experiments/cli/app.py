@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sbl_experiments import __version__
-from sbl_experiments.cli import methods, results, run
+from sbl_experiments.cli import estimate, methods, project, results, run, train
 from sbl_experiments.support.errors import InputError
 
 app = typer.Typer(
@@ -19,7 +19,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, results.plot, methods.methods):
+for command in (
+    project.init,
+    run.run,
+    results.plot,
+    results.compare,
+    results.replay,
+    results.clean,
+    project.report,
+    methods.methods,
+    estimate.estimate,
+    train.train,
+):
     app.command()(command)
 
 
@@ -31,7 +42,9 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     pass
 

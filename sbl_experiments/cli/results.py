@@ -1,16 +1,17 @@
 """The commands that work on a result folder."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sbl_experiments.support.errors import InputError
+
 if TYPE_CHECKING:
     from sbl_experiments.experiments.results import Results
 
-ResultDir = Annotated[
-    Path, typer.Argument(metavar="RESULT_DIR", help="A folder that `sblx run` wrote, as results/NAME.")
-]
+ResultDir = Annotated[Path, typer.Argument(metavar="RESULT_DIR", help="What `sblx run` wrote, as results/NAME.")]
 Figures = Annotated[Path, typer.Option(help="Where the figure goes.")]
 
 
@@ -18,11 +19,77 @@ def plot(result_dir: ResultDir, figures: Figures = Path("figures")) -> None:
     """Draw whatever a result folder holds, finished or not."""
     from sbl_experiments.figures.output import write_figure
 
+    print("Wrote", *write_figure(_open(result_dir), figures), sep="\n  ")
+
+
+def compare(
+    result_dir: ResultDir,
+    method: Annotated[str, typer.Argument(help="A label.")],
+    rival: Annotated[str, typer.Argument(help="Another.")],
+    metric: Annotated[str | None, typer.Option(help="[default: the figure's]")] = None,
+) -> None:
+    """Show the paired difference between two methods at each point, with its 95% interval."""
+    from sbl_experiments.cli.terminal import print_table
+    from sbl_experiments.experiments import comparison
+
     results = _open(result_dir)
-    stored, asked = results.summary["trials"].sum(), results.summary["trials_asked"].sum()
-    if stored < asked:
-        print(f"This run is unfinished: {stored:,} of {asked:,} trials are stored, and the figure says so.")
-    print("Wrote", *write_figure(results, figures), sep="\n  ")
+    results.require_trials()
+    table = comparison.compare(results, method, rival, metric)
+    print(f"{results.task.metrics[table.pop('metric')[0]].label}: {method} less {rival}, on the same trials")
+    names = {"method_value": method, "rival_value": rival, "low": "95% low", "high": "95% high"}
+    print_table([names.get(column, column) for column in table], table.itertuples(index=False))
+
+
+def replay(
+    result_dir: ResultDir,
+    trial: Annotated[int | None, typer.Option(min=0, help="The trial's number. [default: 0]")] = None,
+    worst: Annotated[str | None, typer.Option(metavar="LABEL", help="Take this method's worst trial.")] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="The point; repeat for each key.")] = None,
+    methods: Annotated[str, typer.Option(metavar="A,B", help="Only these labels or names.")] = "",
+    export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the data as .npz or .mat.")] = None,
+    figures: Figures = Path("figures"),
+) -> None:
+    """Run one trial again, draw each method's answer, and export the data."""
+    import numpy as np
+
+    from sbl_experiments.cli.terminal import print_table
+    from sbl_experiments.experiments import replay as replaying
+    from sbl_experiments.experiments.plan import split_labels
+    from sbl_experiments.figures.output import write_trial_figure
+    from sbl_experiments.figures.tables import place_of
+
+    if worst and trial is not None:
+        raise InputError("--trial and --worst each choose the trial; give one")
+    results = _open(result_dir)
+    points = replaying.points_at(results, at or [])
+    point, number = replaying.worst_trial(results, worst, points) if worst else (points[0], trial or 0)
+    again = replaying.replay(results, point, number, split_labels(methods))
+    print(f"Trial {number} at {place_of(again.coordinates)}")
+    task = results.task
+    shown = (*task.list_columns, *task.scalar_columns)
+    scores = {label: task.score(again.data, found) | again.data for label, found in again.answers.items()}
+    if scores:
+        names = [name for name in shown if name in next(iter(scores.values()))]
+        rows = [[label, *(np.round(score[name][0], 4).tolist() for name in names)] for label, score in scores.items()]
+        print_table(["method", *names], rows)
+    for label, error in again.errors.items():
+        print(f"{label} raised {error}")
+    if again.stale:
+        print(f"The code has changed since the run, so these may differ from what is stored: {', '.join(again.stale)}")
+    if export:
+        replaying.export(results, again, export)
+    print("Wrote", *filter(None, [export]), *write_trial_figure(results, again, figures), sep="\n  ")
+    raise typer.Exit(int(bool(again.errors)))
+
+
+def clean(
+    result_dir: ResultDir,
+    errors: Annotated[bool, typer.Option("--errors", help="Remove the error rows instead, to try them again.")] = False,
+) -> None:
+    """Remove stale trials: those of points, options, seeds or code that the last run's config no longer has."""
+    from sbl_experiments.experiments import cleaning
+
+    print(f"Removed {cleaning.clean(result_dir, errors):,} trials from {result_dir}")
 
 
 def _open(result_dir: Path) -> "Results":
@@ -30,5 +97,8 @@ def _open(result_dir: Path) -> "Results":
 
     results = Results.open(result_dir)
     for shard in results.store.damaged:
-        print(f"{shard} is damaged and left out; `sblx run` computes its trials again")
+        print(f"{shard} is damaged and left out; `sblx run` computes its trials again", file=sys.stderr)
+    stored, asked = results.summary["trials"].sum(), results.summary["trials_asked"].sum()
+    if stored < asked:
+        print(f"This run is unfinished: {stored:,} of {asked:,} trials are stored.")
     return results

@@ -44,7 +44,12 @@ def run(
                 continue
             done = run_plan(plan, out / name, figures, engine, TerminalListener(name))
             print_results(done.results)
-            print("Wrote", *(out / name / f"summary.{kind}" for kind in ("parquet", "csv")), *done.figures, sep="\n  ")
+            print(
+                "Wrote",
+                *(out / name / f"summary.{kind}" for kind in ("parquet", "csv", "tex")),
+                *done.figures,
+                sep="\n  ",
+            )
             failed |= done.summary["failures"].any()
     except KeyboardInterrupt as interrupt:
         print("\nStopped. Finished trials are kept: run the same command again to resume.", file=sys.stderr)
@@ -53,9 +58,10 @@ def run(
 
 
 def _print_plan(plan: "Plan", folder: Path) -> None:
-    from sbl_experiments.cli.terminal import place_of, print_table
+    from sbl_experiments.cli.terminal import print_table
     from sbl_experiments.experiments.execution import stale_labels
     from sbl_experiments.experiments.store import Store
+    from sbl_experiments.figures.tables import place_of
 
     store, trials = Store(folder), plan.config.trials
     stale, rows = stale_labels(plan, store), []

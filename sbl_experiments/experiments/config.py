@@ -63,6 +63,8 @@ class Claim(Settings):
     """Take the beaten methods at these points instead, to compare a method with itself elsewhere."""
     margin: float = Field(0.0, gt=-1, le=100)
     """Let `methods` be worse by this share (0.1 claims "within 10%"); a negative one demands that lead."""
+    question: str = ""
+    """The report gathers the claims that share a question, from any config, under it."""
 
 
 class Config(Settings):

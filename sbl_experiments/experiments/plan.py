@@ -79,6 +79,11 @@ def method_labels(config: Config) -> list[str]:
     return [entry.label for entry in _entries(config)]
 
 
+def split_labels(text: str) -> tuple[str, ...]:
+    """As typed after --methods."""
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
 def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     """Check the whole config, and list its cells. `only` keeps the methods with these labels or names."""
     task = task_named(config.task)

@@ -1,12 +1,19 @@
 """One trial again, with its data and each method's whole answer."""
 
+import io
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Arrays
+from sbl_experiments.experiments.store import FORMAT_VERSION, answered
 from sbl_experiments.experiments.worker import answer
-from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.errors import InputError, unknown
+from sbl_experiments.support.files import write_atomically
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,7 @@ class Replay:
     """`data` and the answers are batches of one."""
 
     point: int
+    coordinates: dict[str, Any]
     trial: int
     scenario: Any
     problem: Any
@@ -37,6 +45,61 @@ def replay(results: Results, point: int, trial: int, labels: tuple[str, ...] = (
             answers[label] = answer(plan.task, job, data)
         except Exception as error:
             errors[label] = f"{type(error).__name__}: {error}"
-    code = {cell.label: cell.key.partition("-")[2] for cell in results.cells if cell.point == point}
-    stale = [label for label, job in jobs.items() if job.key.partition("-")[2] != code[label]]
-    return Replay(point, trial, scenario, plan.task.problem(scenario, ()), data, answers, errors, stale)
+    stored = [cell for cell in results.cells if cell.point == point and cell.label in jobs]
+    stale = [cell.label for cell in stored if cell.key.partition("-")[2] != jobs[cell.label].key.partition("-")[2]]
+    coordinates = next(cell.coordinates for cell in plan.cells if cell.point == point)
+    return Replay(point, coordinates, trial, scenario, plan.task.problem(scenario, ()), data, answers, errors, stale)
+
+
+def points_at(results: Results, wishes: list[str]) -> list[int]:
+    """The points that meet every wish, such as `snr_db=10`."""
+    points = {cell.point: cell.coordinates for cell in results.cells}
+    for wish in wishes:
+        key, _, wanted = (part.strip() for part in wish.partition("="))
+        if key not in results.config.sweep:
+            raise InputError(f"--at: {unknown('swept key', key, results.config.sweep)}")
+        values = dict.fromkeys(str(coordinates[key]) for coordinates in points.values())
+        points = {point: at for point, at in points.items() if _same(at[key], wanted)}
+        if not points:
+            raise InputError(f"--at: no point has {key}={wanted}; choose from: {', '.join(values)}")
+    return list(points)
+
+
+def worst_trial(results: Results, label: str, points: list[int]) -> tuple[int, int]:
+    """The point and number of a method's first trial that raised, or else of its worst by the task's first metric."""
+    metric, candidates = next(iter(results.task.metrics.values())), []
+    for cell in results.cells_of(label):
+        if cell.point in points and len(table := results.rows(cell)):
+            rows, losses = answered(table), np.full(results.trials[cell.point], -np.inf)
+            losses[table["trial"].to_numpy()] = np.inf
+            if len(rows["trial"]):
+                losses[rows["trial"]] = metric.values(rows)
+            candidates.append((losses.max(), cell.point, int(losses.argmax())))
+    if not candidates:
+        raise InputError(f"{results.folder} holds no trials of {label} there; `sblx run` its config first")
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def export(results: Results, trial: Replay, path: Path) -> None:
+    """Write the trial's data, its set-up and the methods' estimates, a row each, as .npz or MATLAB's .mat."""
+    arrays = {name: values[0] for name, values in trial.data.items()} | results.task.setup(trial.problem)
+    scores = [results.task.score(trial.data, found) for found in trial.answers.values()]
+    for name in scores[0] if scores else ():
+        arrays[name] = np.concatenate([score[name] for score in scores])
+    arrays |= {"methods": np.array(list(trial.answers), str), "format_version": np.array(FORMAT_VERSION)}
+    content = io.BytesIO()
+    if path.suffix.lower() == ".npz":
+        np.savez(content, allow_pickle=False, **arrays)
+    elif path.suffix.lower() == ".mat":
+        from scipy.io import savemat
+
+        savemat(content, arrays)
+    else:
+        raise InputError(f"--export: {path} must end in .npz or .mat")
+    write_atomically(path, content.getvalue())
+
+
+def _same(value: Any, text: str) -> bool:
+    with suppress(ValueError):
+        return float(value) == float(text)
+    return str(value).replace(" ", "") == text.replace(" ", "")

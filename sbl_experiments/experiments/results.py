@@ -29,7 +29,7 @@ from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import InputError, unknown
 from sbl_experiments.support.files import write_atomically
 
-DERIVED_FILES = ("summary.parquet", "summary.csv", "claims.parquet", "claims.csv")
+DERIVED_FILES = ("summary.parquet", "summary.csv", "summary.tex", "claims.parquet", "claims.csv")
 _LIBRARIES = ("sbl-experiments", "numpy", "scipy", "numba", "joblib", "pyarrow")
 
 
@@ -94,6 +94,11 @@ class Results:
         """The plan again, to replay trials of these methods. This imports any user's function among them."""
         return make_plan(self.config, self.config_folder, labels or tuple(self.labels))
 
+    def require_trials(self) -> None:
+        """Refuse a folder whose shards were left behind."""
+        if not self.store.folder.exists():
+            raise InputError(f"{self.folder} holds no trials; `sblx run` its config to compute them")
+
     def rows(self, cell: Cell) -> pa.Table:
         """The cell's current trials."""
         return self.store.read(cell.key, self.trials[cell.point], trial_schema(self.task))
@@ -151,7 +156,7 @@ class Results:
         return row | {
             "iterations": rows["iterations"].mean() if len(rows["trial"]) else np.nan,
             "trials_asked": 0 if cell.skipped else self.trials[cell.point],
-            "given": " ".join(cell.given),
+            "given": ", ".join(cell.given),
             "skipped": cell.skipped,
             "first_error": errors[0].as_py() if len(errors) else "",
         }
@@ -160,8 +165,7 @@ class Results:
 def load_trials(result_dir: str | Path) -> pd.DataFrame:
     """The trials that the last run in this folder asked for and stored: a row for each method, point and trial."""
     results = Results.open(result_dir)
-    if not results.store.folder.exists():
-        raise InputError(f"{result_dir} holds a summary but no trials; `sblx run` its config to compute them")
+    results.require_trials()
     tables = [with_constants(results.rows(cell), {"method": cell.label, **cell.coordinates}) for cell in results.cells]
     return pa.concat_tables(tables).to_pandas()
 

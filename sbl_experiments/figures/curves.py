@@ -1,7 +1,7 @@
 """A metric against the first swept key, with a panel for each metric and each value of the other keys."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from sbl_experiments.experiments.plan import plotted_metrics
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Bound, Metric
+from sbl_experiments.figures import tables
 from sbl_experiments.figures.style import axis_label, finish, legend_label, method_styles, plain
 
 MAX_PANELS = 24
@@ -20,16 +21,10 @@ _BOUND_STYLE: dict[str, Any] = {"color": "black", "linewidth": 1.0, "linestyle":
 _FAILURE_STYLE: dict[str, Any] = {"color": "red", "marker": "x", "markersize": 10, "linestyle": "none", "zorder": 5}
 
 
-class _Panel(NamedTuple):
-    rows: pd.DataFrame
-    x_key: str | None  # None puts the methods side by side
-    title: str
-
-
 def draw(results: Results) -> Figure:
     """The figure of a sweep."""
     metrics = [results.task.metrics[name] for name in plotted_metrics(results.config)]
-    panels = _panels(results)
+    panels = tables.panels(results)
     layout = [(metric, panel) for metric in metrics for panel in panels[:MAX_PANELS]]
     columns = (
         len(layout)
@@ -56,19 +51,6 @@ def draw(results: Results) -> Figure:
     return finish(figure, results.config.title, note, list(legend.values()), list(legend))
 
 
-def _panels(results: Results) -> list[_Panel]:
-    summary, keys = results.summary, list(results.config.sweep)
-    if keys and results.config.sweep_mode == "separate":
-        return [_Panel(summary[summary["sweep"] == key], key, "") for key in keys]
-    if len(keys) < 2:
-        return [_Panel(summary, keys[0] if keys else None, "")]
-    panels = []
-    for values, rows in summary.groupby(keys[1:], sort=False):
-        parts = [f"{axis_label(results, key)}: {_tick(value)}" for key, value in zip(keys[1:], values, strict=True)]
-        panels.append(_Panel(rows, keys[0], "\n".join(parts)))
-    return panels
-
-
 def _usable_bound(metric: Metric, summary: pd.DataFrame) -> Bound | None:
     run = summary[summary["trials"] > summary["failures"]]
     everywhere = [bound for bound in metric.bounds if len(run) and run[bound.column].notna().all()]
@@ -78,7 +60,12 @@ def _usable_bound(metric: Metric, summary: pd.DataFrame) -> Bound | None:
 
 
 def _draw_panel(
-    axes: Axes, results: Results, panel: _Panel, metric: Metric, bound: Bound | None, styles: dict[str, dict[str, Any]]
+    axes: Axes,
+    results: Results,
+    panel: tables.Panel,
+    metric: Metric,
+    bound: Bound | None,
+    styles: dict[str, dict[str, Any]],
 ) -> None:
     values = panel.rows[panel.x_key or "method"]
     numeric = pd.api.types.is_numeric_dtype(values)
@@ -116,7 +103,8 @@ def _draw_panel(
             axes.xaxis.set_minor_locator(NullLocator())
     elif pd.api.types.is_integer_dtype(values):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    axes.set(xlabel=axis_label(results, panel.x_key) if panel.x_key else "", ylabel=metric.label, title=panel.title)
+    title = "\n".join(f"{axis_label(results, key)}: {_tick(value)}" for key, value in panel.fixed.items())
+    axes.set(xlabel=axis_label(results, panel.x_key) if panel.x_key else "", ylabel=metric.label, title=title)
 
 
 def _tick(value: Any) -> str:

@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sbl_experiments.experiments.comparison import Finding
+from sbl_experiments.experiments.comparison import Finding, judge
+from sbl_experiments.experiments.replay import Replay
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.files import write_atomically
@@ -28,12 +29,23 @@ def write_figure(results: Results, folder: Path, *, reuse: bool = False) -> list
     return paths
 
 
-def picture_findings(results: Results) -> list[Finding]:
-    """The verdicts that the config's picture computes, if any."""
-    if not results.config.plot.picture:
+def write_trial_figure(results: Results, trial: Replay, folder: Path) -> list[Path]:
+    """The task's picture of one trial, if any method answered."""
+    if not trial.answers:
         return []
-    findings = getattr(import_module(_drawing_module(results)), "findings", None)
-    return findings(results) if findings else []
+    name = f"{results.folder.resolve().name}_point{trial.point}_trial{trial.trial}"
+    module, paths = (
+        f"{__package__}.pictures.{results.task.trial_picture}",
+        [folder / f"{name}.png", folder / f"{name}.pdf"],
+    )
+    save(lambda: import_module(module).draw_trial(results, trial), paths)
+    return paths
+
+
+def findings_of(results: Results) -> list[Finding]:
+    """The comparisons behind the config's claims, then any that its picture computes."""
+    picture = import_module(_drawing_module(results)) if results.config.plot.picture else None
+    return judge(results) + getattr(picture, "findings", lambda results: [])(results)
 
 
 def save(draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx") -> None:

@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from sbl_experiments.experiments.results import Results
+from sbl_experiments.figures.tables import given_note
 from sbl_experiments.solvers.registry import METHODS
 
 RC = {
@@ -83,7 +84,7 @@ def plain(text: object) -> str:
 def legend_label(results: Results, label: str) -> str:
     """The label, with any truth that the method was told."""
     given = dict.fromkeys(truth for cell in results.cells_of(label) for truth in cell.given)
-    return plain(label) + (f" (given true {', '.join(given)})" if given else "")
+    return plain(label) + given_note(", ".join(given))
 
 
 def axis_label(results: Results, key: str) -> str:

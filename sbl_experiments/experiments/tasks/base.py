@@ -27,6 +27,7 @@ class Task(ABC):
     metrics: ClassVar[Mapping[str, Metric]]  # by their names in a config; the first is the default
     axis_labels: ClassVar[Mapping[str, str]]  # for swept keys, with units
     pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
+    trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
     user_arguments: ClassVar[tuple[str, ...]] = ()  # what `call_user` offers by name
 
     @abstractmethod
@@ -55,6 +56,10 @@ class Task(ABC):
 
     def reference(self, scenario: Any, data: Arrays) -> Arrays:
         """The columns that no method affects: the truth and the bounds."""
+        return {}
+
+    def setup(self, problem: Any) -> Arrays:
+        """What an exported trial needs beside its data, such as the sensors' positions."""
         return {}
 
     def block_length(self, scenario: Any) -> int:

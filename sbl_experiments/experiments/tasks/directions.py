@@ -1,6 +1,6 @@
 """Scoring for the tasks that find directions."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -34,7 +34,8 @@ class DirectionTask(Task):
 
     scalar_columns = ("crb_deg2", "conditional_crb_deg2")
     list_columns = ("true_deg", "estimate_deg")
-    pictures = ("spectra",)
+    pictures: ClassVar[tuple[str, ...]] = ("spectra",)
+    trial_picture = "spectra"
     metrics = {  # noqa: RUF012
         "rmse": Metric(
             "rmse_deg",

@@ -35,13 +35,16 @@ class DoaTask(DirectionTask):
 
     def call_user(self, call: UserCall, problem: Problem, data: Arrays) -> Directions:
         line = problem.line
-        positions = line.positions[np.argsort(line.order)]
+        positions = self.setup(problem)["positions"]
         offered = {
             "positions": lambda: positions,
             "grid_deg": line.grid_deg.copy,
             "steering": lambda: line.steering[np.argsort(line.order)] * steering(positions.mean()[None], line.grid_deg),
         }
         return user_directions(call((data["x"][0].copy(), problem.sources), offered), problem.sources)
+
+    def setup(self, problem: Problem) -> Arrays:
+        return {"positions": problem.line.positions[np.argsort(problem.line.order)]}
 
     def reference(self, scenario: Scene, data: Arrays) -> Arrays:
         """The bounds are those of the flawless array; the stochastic one takes the snapshots as independent."""

@@ -18,7 +18,7 @@ def draw(results: Results) -> Figure:
 def draw_trial(results: Results, trial: Replay) -> Figure:
     """Each spectrum is scaled to its own peak, and a wideband one is summed over its bins."""
     styles, count = method_styles(results), len(trial.answers)
-    columns = min(4, int(np.ceil(np.sqrt(count))))
+    columns = min(5, int(np.ceil(np.sqrt(count))))
     rows = -(-count // columns)
     figure = Figure(figsize=(max(5.0, 2.7 * columns), 1.7 * rows + 1.2), layout="constrained")
     for index, (label, found) in enumerate(trial.answers.items()):

@@ -39,12 +39,13 @@ class BsblGamp(BlockSolver):
     """Algorithms 2 and 3, for complex data, damped and warm-started, on the decorrelated columns.
 
     Steering entries have unit modulus, so the variance messages are one number a column. A pass costs O(N M L).
+    The messages assume nearly independent columns, so accuracy falls as the grid grows fine against the beam.
     """
 
     card = Card("BSBL by generalised approximate message passing", f"{PAPER}, Algorithms 2 and 3")
 
     damping: float = Field(0.5, gt=0, le=1)
-    """The share of each new message that is taken; it is lowered on grids where the passes would diverge."""
+    """The share of each new message that is taken."""
     passes: int = Field(5, ge=1, le=1000)
     """Message passes for each update of the variances."""
 

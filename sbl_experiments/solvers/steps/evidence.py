@@ -154,9 +154,15 @@ def invert(work: Workspace, scale: float, noise: float) -> None:
 @inline
 def accumulate(work: Workspace, y: np.ndarray, q_weight: float, z_weight: float) -> tuple[float, float]:
     """Add this covariance's q and these rows' z to the sums, weighted; return tr C^-1 and sum_l ||C^-1 y_l||^2."""
+    product(y, work.inverse, work.solved, len(y), len(work.lag_index), 1.0)
+    return add_sums(work, len(y), q_weight, z_weight)
+
+
+@inline
+def add_sums(work: Workspace, rows: int, q_weight: float, z_weight: float) -> tuple[float, float]:
+    """The second half of `accumulate`, for a method that fills the first `rows` of `work.solved` itself."""
     sensors = len(work.lag_index)
-    product(y, work.inverse, work.solved, len(y), sensors, 1.0)
-    product(work.solved.T, work.solved, work.square, sensors, len(y), -1.0)
+    product(work.solved.T, work.solved, work.square, sensors, rows, -1.0)
     trace = energy = 0.0
     for i in range(sensors):
         trace += work.inverse[i, i].real
