@@ -2,4 +2,13 @@ title: RMSE against SNR
 source: BSBL Fig. 4
 sweep:
   snr_db: {start: -10, stop: 30, step: 5}
-methods: [bsbl, bsbl-appr, bsbl-gamp, sbl, sbl-em, beamformer, music, root-music]
+methods: [bsbl, bsbl-appr, bsbl-gamp, l1-svd, l1-sracv, ic-spice, sbl, ss-anm, struccovmle]
+claims:
+  - text: The three BSBL methods have the lowest RMSE at low SNR (5 dB and below).
+    methods: [bsbl, bsbl-appr, bsbl-gamp]
+    where: {snr_db: [-10, -5, 0, 5]}
+  - text: As published, with only BSBL refined, it beats the on-grid methods from 15 dB up.
+    methods: bsbl
+    beat: [l1-svd, l1-sracv, sbl]
+    where: {snr_db: [15, 20, 25, 30]}
+    question: How much of BSBL's lead is left once every method gets the same refinement?

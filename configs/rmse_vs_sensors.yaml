@@ -1,0 +1,14 @@
+title: RMSE against the number of sensors, at 20 snapshots
+source: BSBL Fig. 5
+scenario: {snapshots: 20}
+sweep:
+  sensors: [4, 6, 8, 10, 12, 16]
+methods: [bsbl, bsbl-appr, bsbl-gamp, l1-svd, l1-sracv, ic-spice, sbl, ss-anm, struccovmle]
+claims:
+  - text: From 6 sensors up, the three BSBL methods have the lowest RMSE.
+    methods: [bsbl, bsbl-appr, bsbl-gamp]
+    where: {sensors: [6, 8, 10, 12, 16]}
+  - text: With 4 sensors, IC-SPICE beats them.
+    methods: ic-spice
+    beat: [bsbl, bsbl-appr, bsbl-gamp]
+    where: {sensors: 4}

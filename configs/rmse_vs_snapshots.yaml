@@ -1,0 +1,8 @@
+title: RMSE against the number of snapshots
+source: BSBL Fig. 3
+sweep:
+  snapshots: [1, 2, 4, 6, 10, 15, 20]
+methods: [bsbl, bsbl-appr, bsbl-gamp, l1-svd, l1-sracv, ic-spice, sbl, ss-anm, struccovmle]
+claims:
+  - text: The three BSBL methods have the lowest RMSE at few snapshots.
+    methods: [bsbl, bsbl-appr, bsbl-gamp]
