@@ -13,10 +13,11 @@ Window = Literal["hann", "rectangular"]
 
 @dataclass(frozen=True)
 class Framing:
-    """X[k, l] = sum_t w[t] x[l hop + t] exp(-j 2 pi k t / length), for real samples x.
+    """X[k, l] = sum_t w[t] x[l hop + t] exp(-j 2 pi k (t - length / 2) / length), for real samples x.
 
     The window w has unit energy, so white noise of variance s2 has variance s2 in every bin. A delay of tau seconds
-    multiplies a bin by about exp(-j 2 pi f tau). Single-precision samples stay in single precision.
+    multiplies a bin by about exp(-j 2 pi f tau). Phases refer to the frame's centre, so that a sound there adds up
+    over the bins, as a method with one amplitude for all bins needs. Single-precision samples stay in single precision.
     """
 
     sample_rate_hz: float
@@ -48,7 +49,8 @@ class Framing:
         taper = (taper / np.linalg.norm(taper)).astype(np.result_type(samples, np.float32))
         frames = sliding_window_view(samples, self.length, axis=-1)[..., :: self.hop, :]
         spectra = np.fft.rfft(frames * taper)[..., bins.start : bins.stop : bins.step]
-        return np.ascontiguousarray(np.moveaxis(spectra, -1, -3))
+        signs = (1 - np.array(bins) % 2 * 2).astype(taper.dtype)
+        return np.multiply(np.moveaxis(spectra, -1, -3), signs[:, None, None], order="C")
 
     def stream(self, blocks: Iterable[np.ndarray], bins: range, padding: int = 0) -> Iterator[np.ndarray]:
         """`transform` of a long recording that comes as sensors x samples blocks of any lengths, in runs of frames.

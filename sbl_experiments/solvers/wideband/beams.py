@@ -1,11 +1,11 @@
-"""The beamformer in every bin, which is the core of some methods and the start of the others."""
+"""The evidence step over many bins. With C = I it is the beamformer: the core of some methods, the start of others."""
 
 import numpy as np
 
 from sbl_experiments.solvers.steps.evidence import Workspace, accumulate, evaluate
 from sbl_experiments.solvers.steps.simd import padded_zeros
 from sbl_experiments.solvers.wideband.problem import Band
-from sbl_experiments.support.jit import kernel
+from sbl_experiments.support.jit import inline, kernel
 
 
 def bin_powers(y: np.ndarray, band: Band, scale: float) -> np.ndarray:
@@ -26,3 +26,13 @@ def _scan(y: np.ndarray, work: Workspace, tables: np.ndarray, scale: float, powe
             evaluate(work, tables[j])
             for m in range(power.shape[2]):
                 power[trial, j, m] = max(work.z[m], 0.0)
+
+
+@inline
+def pool_bin(work: Workspace, g: np.ndarray, weight: float, q: np.ndarray, z: np.ndarray, power: np.ndarray) -> None:
+    """Add the weighted q and z of the bin just evaluated to the band's, and set its posterior mean's `power`, g^2 z."""
+    for m in range(len(g)):
+        q[m] += weight * work.q[m]
+        z[m] += weight * work.z[m]
+    for m in range(len(g)):
+        power[m] = g[m] * g[m] * abs(work.z[m])

@@ -54,13 +54,13 @@ class Frames(Bins):
     """From trials x J x N x L frames, which are never changed. `order` is the band's."""
 
     def __init__(self, raw: np.ndarray, order: np.ndarray) -> None:
-        self._frames = np.asarray(raw, complex).take(order, axis=2)
+        self._frames: np.ndarray = np.asarray(raw, complex).take(order, axis=2)
 
     def _rows(self) -> np.ndarray:
-        return _rows_of(self._frames)
+        return _fewest_rows(self._frames)
 
     def phase_rows(self) -> np.ndarray:
-        return _rows_of(phase_only(self._frames))
+        return _fewest_rows(phase_only(self._frames))
 
     @cached_property
     def x(self) -> np.ndarray:
@@ -71,15 +71,15 @@ class Covariances(Bins):
     """From trials x J x N x N means of x x^H over the frames. `phases`, for SRP-PHAT, is that of `phase_only(x)`."""
 
     def __init__(self, raw: np.ndarray, order: np.ndarray, phases: np.ndarray | None = None) -> None:
-        self._raw, self._phases, self._sorted = raw, phases, (..., *np.ix_(order, order))
+        self._raw, self._phases, self._order = raw, phases, order
 
     def _rows(self) -> np.ndarray:
-        return _factor(self._raw[self._sorted])
+        return _factor(self._raw[..., self._order[:, None], self._order])
 
     def phase_rows(self) -> np.ndarray:
         if self._phases is None:
             raise TypeError("these data were given no `phases`")
-        return _factor(self._phases[self._sorted])
+        return _factor(self._phases[..., self._order[:, None], self._order])
 
 
 def phase_only(frames: np.ndarray) -> np.ndarray:
@@ -87,11 +87,16 @@ def phase_only(frames: np.ndarray) -> np.ndarray:
     return np.sign(frames)
 
 
-def _rows_of(frames: np.ndarray) -> np.ndarray:
+def as_rows(frames: np.ndarray) -> np.ndarray:
+    """From ... x N x L to ... x L x N, divided by sqrt(L)."""
+    return np.multiply(frames.mT, frames.shape[-1] ** -0.5, order="C")
+
+
+def _fewest_rows(frames: np.ndarray) -> np.ndarray:
     sensors, snapshots = frames.shape[-2:]
     if snapshots > sensors:
         return _factor(frames @ frames.conj().mT / snapshots)
-    return np.multiply(frames.mT, snapshots**-0.5, order="C")
+    return as_rows(frames)
 
 
 def _factor(covariance: np.ndarray) -> np.ndarray:

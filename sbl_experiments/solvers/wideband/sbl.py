@@ -6,7 +6,7 @@ from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
 from sbl_experiments.solvers.doa.sbl import fixed_point_update, prune
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR, Workspace, em_noise, evidence, skip_dead
 from sbl_experiments.solvers.steps.simd import padded_zeros
-from sbl_experiments.solvers.wideband.beams import bin_powers
+from sbl_experiments.solvers.wideband.beams import bin_powers, pool_bin
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.noise import BinFit, residual_noises
 from sbl_experiments.solvers.wideband.problem import Problem
@@ -30,13 +30,18 @@ class Sbl(GridSolver):
     max_iter: StepLimit = 1200
 
     def scan(self, data: Bins, problem: Problem) -> Scan:
+        return self.infer(data, problem)[0]
+
+    def infer(self, data: Bins, problem: Problem) -> tuple[Scan, np.ndarray]:
+        """Also the trials x J noise variances."""
         band, y = problem.band, data.y
         by_bin = bin_powers(y, band, band.sensors**-2)
-        scan = Scan(by_bin.mean(axis=1), by_bin, np.empty(len(y), np.int64))
+        g, steps = by_bin.mean(axis=1), np.empty(len(y), np.int64)
         noises = np.maximum(np.square(y.view(float)).sum(axis=(2, 3)) / band.sensors, NOISE_FLOOR)
         fit, work = BinFit.create(problem, y.shape[2]), band.workspace(y.shape[2])
-        _iterate(y, work, band.tables, fit, padded_zeros(3, band.points), noises, self.tolerance, self.max_iter, *scan)
-        return scan
+        scratch = padded_zeros(3, band.points)
+        _iterate(y, work, band.tables, fit, scratch, noises, self.tolerance, self.max_iter, g, by_bin, steps)
+        return Scan(g, by_bin, steps), noises
 
 
 @kernel
@@ -67,10 +72,7 @@ def _iterate(
                 q[m] = z[m] = 0.0
             for j in range(len(tables)):
                 trace, energy = evidence(work, tables[j], active, noise[j], y[trial, j])
-                for m in range(len(g)):
-                    q[m] += work.q[m]
-                    z[m] += work.z[m]
-                    power[j, m] = active[m] ** 2 * abs(work.z[m])
+                pool_bin(work, active, 1.0, q, z, power[j])
                 if not use_residual:
                     noise[j] = em_noise(noise[j], trace, energy, sensors)
             if not fixed_point_update(g, active, q, z) >= tolerance:
