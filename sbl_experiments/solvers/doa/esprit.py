@@ -29,4 +29,8 @@ class Esprit(SubspaceSolver):
         # U is orthonormal, so the normal matrix is I - u^H u for its last row u, and Sherman-Morrison inverts it.
         slack = np.maximum(1 - (last @ adjoint[..., -1:]).real, 1e-15)
         rotation = cross + adjoint[..., -1:] @ (last @ cross / slack)
-        return directions_at(sines_of(np.linalg.eigvals(rotation), problem.line))
+        steps = np.linalg.eigvals(rotation)
+        found = directions_at(sines_of(steps, problem.line))
+        # A step of 0, as when a single sensor is live, has no phase.
+        found.resolved[(np.abs(steps) < 1e-9).any(axis=1)] = False
+        return found

@@ -26,9 +26,13 @@ class RowSparseSolver(DoaSolver):
     """Stop at this relative error in the optimality conditions."""
     max_iter: StepLimit = 1000
 
+    def columns(self, problem: Problem) -> int:
+        """How many the matrix has, leaving out those that must be 0."""
+        return min(problem.line.sensors, problem.snapshots)
+
     def obstacle(self, problem: Problem) -> str | None:
         line = problem.line
-        needed = workspace_bytes(line.sensors, line.points, min(line.sensors, problem.snapshots))
+        needed = workspace_bytes(line.sensors, line.points, self.columns(problem))
         if needed > MAX_TABLE_BYTES:
             return f"needs {needed / 2**30:.1f} GB for this array and grid, over 2; use fewer sensors or grid points"
         return super().obstacle(problem)
@@ -53,10 +57,13 @@ class L1Svd(RowSparseSolver):
         y, budget = self.pose(data, problem)
         return read_rows(solve_group_lasso(problem.line.steering, y, budget, self.tolerance, self.max_iter), problem)
 
+    def columns(self, problem: Problem) -> int:
+        return min(super().columns(problem), problem.sources)
+
     def pose(self, data: Snapshots, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """The columns of Y as trials x min(K, L, N) x N rows, and the bound."""
         line = problem.line
-        y = np.linalg.eigh(data.y @ data.y.conj().mT)[1][..., -problem.sources :].conj().mT @ data.y
+        y = np.linalg.eigh(data.y @ data.y.conj().mT)[1][..., -self.columns(problem) :].conj().mT @ data.y
         quantile = gammaincinv(y[0].size, self.confidence)
         return y, quantile * estimate_noise(data, problem) / problem.snapshots + line.sensors * grid_misfit(line)
 

@@ -21,7 +21,7 @@ from sbl_experiments.solvers.steps.simd import WIDTH, pad_rows, padded_zeros
 from sbl_experiments.support.jit import inline, kernel
 
 _STRIDE = 16.0  # the most that lam^2 changes by at once
-_MAX_CONDITION = 1e11  # of C_j; lam stops there if the dictionary cannot meet the budget
+_MAX_ROUNDING = 1e-4  # in z; lam stops there if the dictionary cannot meet the budget
 _RIDGE = 1e-11
 
 
@@ -48,7 +48,8 @@ def solve_group_lasso(
 
     `weights` (trials x J) are 1 by default. With `whiteners` (trials x N x N), a trial's F is its whitener times the
     dictionary. `tolerance` bounds the relative errors of z and of the residual. Any order of the atoms gives the
-    optimum, but it comes sooner when similar ones are neighbours.
+    optimum, but it comes sooner when similar ones are neighbours. A budget that cannot be met gives about the
+    least-squares solution.
     """
     trials, columns, size = y.shape
     points = dictionary.shape[1]
@@ -58,13 +59,14 @@ def solve_group_lasso(
     blocks = np.array(y, complex, order="C").reshape(trials, weights.shape[1], -1, size)
     conjugate = pad_rows(dictionary.conj().astype(complex))
     work = _Workspace.create(conjugate, points, weights.shape[1], columns)
-    found = RowNorms(*np.zeros((2, trials, points)), np.empty(trials), np.empty(trials, np.int64))
+    norms, scores = np.zeros((2, trials, points))
+    found = RowNorms(norms, scores, np.empty(trials), np.empty(trials, np.int64))
     _descend(conjugate, whiteners, blocks, weights, np.array(budget, float), work, float(tolerance), max_iter, found)
     return found
 
 
 def workspace_bytes(size: int, points: int, columns: int) -> int:
-    """About the memory that `solve_group_lasso` takes with a weight for each column, whatever the number of trials."""
+    """A bound on the memory that `solve_group_lasso` takes, whatever the number of trials."""
     return 16 * (columns * size**2 + (2 * size + columns) * points + 3 * _capacity(size, points, columns) ** 2)
 
 
@@ -118,37 +120,40 @@ class _Workspace(NamedTuple):
 def _evaluate(
     work: _Workspace, count: int, g: np.ndarray, lam: float, y: np.ndarray, weights: np.ndarray, z: np.ndarray
 ) -> tuple[float, float]:
-    """Fill z. Returns the weighted residual, and a bound on the condition of every C_j."""
+    """Fill z. Returns the weighted residual, and about the rounding error in z."""
     blocks, rows, size = y.shape
     signal, inverse = work.squares[0], work.squares[1]
+    trace = mass = 1e-300
     for s in range(count):
         m = work.members[s]
-        root = np.sqrt(g[m])
+        root, mass = np.sqrt(g[m]), mass + g[m]
         for n in range(size):
             work.loaded[s, n] = complex(root * work.conjugate[n, m].real, -root * work.conjugate[n, m].imag)
+            trace += abs2(work.loaded[s, n])
     product(work.loaded.T, work.loaded, signal, size, count, -1.0)
-    residual = condition = 0.0
+    residual = rounding = 0.0
     for block in range(blocks):
-        loading, trace = lam * weights[block], 0.0
+        loading, energy = lam * weights[block], 0.0
         for i in range(size):
             for j in range(signal.shape[1]):
                 inverse[i, j] = signal[i, j]
             inverse[i, i] += loading
-            trace += signal[i, i].real
         invert_hermitian(inverse, work.factors[block], size)
         solved = work.solved[block * rows :]
         product(y[block], inverse, solved, rows, size, 1.0)
         for row in range(rows):
             for n in range(size):
-                residual += lam * loading * abs2(solved[row, n])
-        condition = max(condition, trace / loading)
+                energy += abs2(solved[row, n])
+        residual += lam * loading * energy
+        # The condition of C_j, times the lengths of C_j^-1 y_j and of an atom.
+        rounding = max(rounding, 1e-15 * trace / loading * np.sqrt(energy * trace / mass))
     product(work.solved, work.conjugate, work.correlations, blocks * rows, size, 1.0)
     for m in range(len(z)):
         z[m] = 0.0
     for j in range(blocks * rows):
         for m in range(len(z)):
             z[m] += abs2(work.correlations[j, m])
-    return residual, condition
+    return residual, rounding
 
 
 @inline
@@ -267,7 +272,7 @@ def _descend(
         g, z, budget = found.norms[trial], found.scores[trial], budgets[trial]
         lam, last_lam, last_residual, count, descent, length = 1.0, 0.0, 0.0, 0, np.inf, 1.0
         for step in range(max_iter + 1):
-            residual, condition = _evaluate(work, count, g, lam, y[trial], weights[trial], z)
+            residual, rounding = _evaluate(work, count, g, lam, y[trial], weights[trial], z)
             found.multiplier[trial], found.steps[trial] = lam, step
             if step == max_iter or (step == 0 and residual <= budget):
                 break
@@ -283,9 +288,11 @@ def _descend(
                 length *= 0.5
             else:
                 count, error = _select(work, g, z)
-                miss = abs(residual / budget - 1.0)
-                if error <= max(tolerance, min(0.03 * miss, 0.3)):
-                    if miss <= tolerance or (residual > budget and condition > _MAX_CONDITION):
+                miss, attainable = abs(residual / budget - 1.0), max(tolerance, rounding)
+                stuck = residual > budget and rounding > _MAX_ROUNDING
+                # Far from the budget, a rough solution is enough to choose the next lam.
+                if error <= max(attainable, 0.0 if stuck else min(0.03 * miss, 0.3)):
+                    if stuck or miss <= attainable:
                         break
                     following = _next_multiplier(lam, residual, last_lam, last_residual, budget)
                     lam, last_lam, last_residual, descent = following, lam, residual, np.inf

@@ -27,8 +27,10 @@ _SHRINK = 0.15  # of mu, each time that the iterate is centred
 _CENTRED = 0.3  # the squared Newton decrement, over mu
 _INEXACT = 0.2  # a round that is not the last stops when its gap is this share of its gain
 _RIDGE = 1e-13
-_HALVINGS = 30
-_STEPS_A_ROUND = 300
+_ARMIJO = 0.1
+_SHORTEST = 1e-9
+_PATIENCE = 12  # Newton steps at one mu
+_STAGES = 60  # values of mu in one round
 
 
 class ToeplitzFit(NamedTuple):
@@ -83,6 +85,7 @@ class _Workspace(NamedTuple):
     whitened_root: np.ndarray
     grams: np.ndarray  # S, Q and Z
     hessian: np.ndarray
+    terms: np.ndarray  # tr(C^-1 R) and -ln det T
     prices: np.ndarray  # diag(A^T B A)
     gradient: np.ndarray
     direction: np.ndarray
@@ -100,6 +103,7 @@ class _Workspace(NamedTuple):
             padded_zeros(size, size),
             padded_zeros(3, padded(unknowns), unknowns),
             padded_zeros(unknowns, unknowns),
+            np.zeros(2),
             *np.zeros((4, unknowns)),
         )
 
@@ -128,9 +132,12 @@ def _evaluate(work: _Workspace, root: np.ndarray, noise: float) -> tuple[float, 
 
 
 @inline
-def _differentiate(work: _Workspace) -> None:
-    """S, Q and Z at the point that was evaluated last."""
+def _accept(work: _Workspace, x: np.ndarray, misfit: float, barrier: float) -> None:
+    """Move x to the point that was evaluated last, and find S, Q and Z there."""
     size = len(work.atoms)
+    work.terms[0], work.terms[1] = misfit, barrier
+    for m in range(len(x)):
+        x[m] = work.candidate[m]
     for which in range(2):
         whiten(work.factors[which], work.atoms, work.whitened[which])
     cross(work.whitened_root, work.whitened[1, :size], work.whitened[2])
@@ -166,22 +173,25 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @inline
-def _advance(
-    work: _Workspace, root: np.ndarray, noise: float, x: np.ndarray, mu: float, value: float, decrement: float
-) -> tuple[float, float]:
-    """Backtrack along `work.direction` from x, whose barrier objective is `value`. Returns what `_evaluate` does."""
-    length = 1.0
-    for _ in range(_HALVINGS):
-        for m in range(len(x)):
-            work.candidate[m] = x[m] + length * work.direction[m]
-        misfit, barrier = _evaluate(work, root, noise)
-        if _dot(work.prices, work.candidate) + misfit + mu * barrier < value - 0.01 * length * decrement:
+def _centre(work: _Workspace, root: np.ndarray, noise: float, x: np.ndarray, mu: float, last_mu: float) -> int:
+    """Take damped Newton steps until x is near the barrier's minimum; return their number, `_PATIENCE` at most."""
+    misfit, barrier = work.terms[0], work.terms[1]
+    for step in range(_PATIENCE):
+        decrement = _newton(work, mu, mu if step else last_mu)
+        if not decrement > _CENTRED * mu:
+            return step
+        value, length = _dot(work.prices, x) + misfit + mu * barrier, 1.0
+        while True:
             for m in range(len(x)):
-                x[m] = work.candidate[m]
-            _differentiate(work)
-            return misfit, barrier
-        length *= 0.5
-    return np.inf, np.inf
+                work.candidate[m] = x[m] + length * work.direction[m]
+            misfit, barrier = _evaluate(work, root, noise)
+            if _dot(work.prices, work.candidate) + misfit + mu * barrier < value - _ARMIJO * length * decrement:
+                break
+            length *= 0.5
+            if length < _SHORTEST:
+                return step
+        _accept(work, x, misfit, barrier)
+    return _PATIENCE
 
 
 @kernel
@@ -194,36 +204,30 @@ def _follow_path(
     solutions: np.ndarray,
     steps: np.ndarray,
 ) -> None:
-    """mu only ever shrinks, and as fast as the rounds' gains do, so each round starts near its own central path."""
+    """mu shrinks only as fast as the rounds' gains do, so each round starts near its own central path."""
     size, unknowns = roots.shape[1], solutions.shape[1]
     for trial in range(len(roots)):
-        x, steps[trial] = solutions[trial], 0
+        x, root, noise = solutions[trial], roots[trial], noises[trial]
         for m in range(unknowns):
-            x[m], work.prices[m], work.direction[m] = 1.0 / unknowns, size, 0.0
-        # A first step of no length, from an infinite value, evaluates the start T = I.
-        misfit = barrier = start = np.inf
-        mu = last_mu = decrement = 1.0
-        number, left, centred = 1, _STEPS_A_ROUND, False
-        while left:
-            if not centred:
-                value = _dot(work.prices, x) + misfit + mu * barrier
-                misfit, barrier = _advance(work, roots[trial], noises[trial], x, mu, value, decrement)
-                if misfit == np.inf:
-                    break
-                last_mu, left = mu, left - 1
-                steps[trial] += 1
-            objective = _dot(work.prices, x) + misfit
-            if start == np.inf:
-                start = objective
-            if centred:
-                gain = start - objective
-                if size * mu > max(tolerance * objective, _INEXACT * gain if number < rounds else 0.0):
+            work.candidate[m], work.prices[m] = 1.0 / unknowns, size
+        misfit, barrier = _evaluate(work, root, noise)
+        _accept(work, x, misfit, barrier)
+        steps[trial], mu = 0, 1.0
+        for number in range(1, rounds + 1):
+            start = objective = _dot(work.prices, x) + work.terms[0]
+            last_mu, share = mu, _INEXACT if number < rounds else 0.0
+            for _ in range(_STAGES):
+                taken = _centre(work, root, noise, x, mu, last_mu)
+                steps[trial] += taken
+                objective, last_mu = _dot(work.prices, x) + work.terms[0], mu
+                if taken == _PATIENCE:
+                    # The iterate is creeping along the cone's boundary, and a stronger barrier lifts it off.
+                    mu = last_mu = min(mu / _SHRINK, 1.0)
+                elif size * mu > max(tolerance * objective, share * (start - objective)):
                     mu *= _SHRINK
-                elif number == rounds or (number > 1 and gain < tolerance * objective):
-                    break
                 else:
-                    for m in range(unknowns):
-                        work.prices[m] = work.grams[1, m, m]
-                    number, left, start = number + 1, _STEPS_A_ROUND, _dot(work.prices, x) + misfit
-            decrement = _newton(work, mu, last_mu)
-            centred = not decrement > _CENTRED * mu
+                    break
+            if number > 1 and start - objective < tolerance * objective:
+                break
+            for m in range(unknowns):
+                work.prices[m] = work.grams[1, m, m]
