@@ -26,7 +26,7 @@ class _Coupling(NamedTuple):
     matrix: np.ndarray  # B
     conjugate: np.ndarray
     signal: np.ndarray  # T = F G F^H
-    mixed: np.ndarray  # the transpose of B T
+    mixed: np.ndarray
     inverse: np.ndarray  # C^-1
     moment: np.ndarray  # E[F s s^H F^H]
     seen: np.ndarray  # the offsets' columns times B
@@ -41,15 +41,10 @@ class _Coupling(NamedTuple):
         distances = np.round(np.abs(np.subtract.outer(positions, positions)) / np.ptp(positions), 9) - np.eye(sensors)
         ranks = np.unique(distances, return_inverse=True)[1].reshape(sensors, sensors)
         links = np.column_stack([*np.nonzero(ranks < taps), ranks[ranks < taps]])
-        return _Coupling(
-            links,
-            np.searchsorted(links[:, 0], np.arange(sensors + 1)),
-            *padded_zeros(6, sensors, sensors, dtype=complex),
-            padded_zeros(2 * sources, sensors, dtype=complex),
-            *padded_zeros(2, rows, sensors, dtype=complex),
-            np.zeros((2 * taps, 2 * taps)),
-            np.zeros(2 * taps),
-        )
+        starts = np.searchsorted(links[:, 0], np.arange(sensors + 1))
+        heights = [sensors] * 6 + [2 * sources, rows, rows]
+        scratch = [padded_zeros(height, sensors, dtype=complex) for height in heights]
+        return _Coupling._make([links, starts, *scratch, np.zeros((2 * taps, 2 * taps)), np.zeros(2 * taps)])
 
 
 class Sblmc(OffGridSolver):
