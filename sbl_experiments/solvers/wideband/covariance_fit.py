@@ -22,6 +22,7 @@ class LagFit(NamedTuple):
 
 
 FIRST_ROW = 2
+UNCORRELATED = "uncorrelated sources"
 
 
 def fit_bytes(problem: Problem) -> int:

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
-from sbl_experiments.solvers.wideband.covariance_fit import fit_bytes, plain_fit
+from sbl_experiments.solvers.wideband.covariance_fit import UNCORRELATED, fit_bytes, plain_fit
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.group_fit import GroupFit, Sparsity
 from sbl_experiments.solvers.wideband.problem import Problem
@@ -23,6 +23,7 @@ class GsWspsf(GridSolver):
         "Co-array fit with a log-sum group penalty",
         "Not identified; reference 27 of Li et al. (2024)",
         reconstruction=True,
+        needs=(UNCORRELATED,),
     )
 
     sparsity: Sparsity = 0.2

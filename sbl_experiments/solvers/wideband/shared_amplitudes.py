@@ -24,7 +24,7 @@ from sbl_experiments.solvers.wideband.problem import Band, Problem
 from sbl_experiments.solvers.wideband.solver import Scan
 from sbl_experiments.support.jit import inline, kernel
 
-# A singular value below this share of the largest adds less to the covariance than rounding does.
+# Singular values below this share of the largest are dropped, which changes the variances by about that share.
 _RANK_CUT = 1e-8
 
 

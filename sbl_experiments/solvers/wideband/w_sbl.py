@@ -9,7 +9,7 @@ from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
 from sbl_experiments.solvers.steps.cholesky import cross, factorise, substitute, whiten
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
 from sbl_experiments.solvers.steps.simd import WIDTH, fma, load, pad_rows, padded, padded_zeros, splat, store, total
-from sbl_experiments.solvers.wideband.covariance_fit import FIRST_ROW, fit_bytes, whitened_fit, whitener
+from sbl_experiments.solvers.wideband.covariance_fit import FIRST_ROW, UNCORRELATED, fit_bytes, whitened_fit, whitener
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.problem import Problem
 from sbl_experiments.solvers.wideband.solver import GridSolver, Scan
@@ -44,6 +44,7 @@ class WSbl(GridSolver):
         "Non-negative SBL on each bin's covariance",
         "After Hu, Sun, Zhang, Dai, Wang and Chang, IEEE Signal Process. Lett., 2017",
         reconstruction=True,
+        needs=(UNCORRELATED,),
     )
 
     loading: float = Field(1.0, ge=1e-3, le=1e6)

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
-from sbl_experiments.solvers.wideband.covariance_fit import fit_bytes, whitened_fit, whitener
+from sbl_experiments.solvers.wideband.covariance_fit import UNCORRELATED, fit_bytes, whitened_fit, whitener
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.group_fit import GroupFit, Sparsity
 from sbl_experiments.solvers.wideband.problem import Problem
@@ -20,6 +20,7 @@ class WSpsf(GridSolver):
         "Whitened covariance fit with a group-sparse penalty",
         "He, Shi, Huang and So, IEEE Signal Process. Lett., 2015",
         reconstruction=True,
+        needs=(UNCORRELATED,),
     )
 
     loading: float = Field(0.1, ge=1e-3, le=1e6)
