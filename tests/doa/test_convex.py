@@ -165,6 +165,11 @@ def test_the_group_lasso_meets_its_bound_and_closes_its_duality_gap(solver, scen
         assert np.linalg.norm(s, axis=1).sum() == pytest.approx(dual, rel=1e-3)
 
 
+def test_the_group_lasso_settles_on_nearly_parallel_atoms():
+    data, problem, *_ = draw(50, sensors=5, spacing=0.1, sources=3, correlation=1, snr_db=200)
+    assert L1Svd().solve(data, problem).iterations.max() < 400
+
+
 def test_the_group_lasso_takes_any_dictionary_and_stops_on_a_bound_that_cannot_be_met():
     rng = np.random.default_rng(0)
     a, y = gaussian(rng, 10, 40), gaussian(rng, 1, 2, 10)

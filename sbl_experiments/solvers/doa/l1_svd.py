@@ -9,6 +9,7 @@ from scipy.special import gammaincinv
 
 from sbl_experiments.solvers.base import Card, StepLimit
 from sbl_experiments.solvers.doa.noise import estimate_noise, grid_misfit
+from sbl_experiments.solvers.doa.off_grid import principal_rows
 from sbl_experiments.solvers.doa.problem import Problem, Snapshots
 from sbl_experiments.solvers.doa.solver import MAX_TABLE_BYTES, Directions, DoaSolver
 from sbl_experiments.solvers.steps.group_lasso import RowNorms, solve_group_lasso, workspace_bytes
@@ -63,7 +64,7 @@ class L1Svd(RowSparseSolver):
     def pose(self, data: Snapshots, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """The columns of Y as trials x min(K, L, N) x N rows, and the bound."""
         line = problem.line
-        y = np.linalg.eigh(data.y @ data.y.conj().mT)[1][..., -self.columns(problem) :].conj().mT @ data.y
+        y = principal_rows(data.y, problem.sources)
         quantile = gammaincinv(y[0].size, self.confidence)
         return y, quantile * estimate_noise(data, problem) / problem.snapshots + line.sensors * grid_misfit(line)
 

@@ -22,7 +22,9 @@ from sbl_experiments.support.jit import inline, kernel
 
 _STRIDE = 16.0  # the most that lam^2 changes by at once
 _MAX_ROUNDING = 1e-4  # in z; lam stops there if the dictionary cannot meet the budget
+_ROUGHNESS = 0.03  # the error in z that is accepted at first, over the residual's relative miss
 _RIDGE = 1e-11
+_SHORTEST = 1e-6
 
 
 class RowNorms(NamedTuple):
@@ -270,7 +272,8 @@ def _descend(
         if len(whiteners):
             product(whiteners[trial], conjugate, work.conjugate, len(conjugate), len(conjugate), -1.0)
         g, z, budget = found.norms[trial], found.scores[trial], budgets[trial]
-        lam, last_lam, last_residual, count, descent, length = 1.0, 0.0, 0.0, 0, np.inf, 1.0
+        lam, last_lam, last_residual, roughness = 1.0, 0.0, 0.0, _ROUGHNESS
+        count, descent, length = 0, np.inf, 1.0
         for step in range(max_iter + 1):
             residual, rounding = _evaluate(work, count, g, lam, y[trial], weights[trial], z)
             found.multiplier[trial], found.steps[trial] = lam, step
@@ -284,16 +287,19 @@ def _descend(
                 lam = last_lam * np.sqrt(max(budget / residual, 1 / _STRIDE))
                 continue
             # The search goes by slopes, since rounding hides a change in the value long before one in z.
-            if _slope(work, count, z) > 0.5 * descent:
+            if _slope(work, count, z) > 0.5 * descent and length > _SHORTEST:
                 length *= 0.5
             else:
                 count, error = _select(work, g, z)
                 miss, attainable = abs(residual / budget - 1.0), max(tolerance, rounding)
                 stuck = residual > budget and rounding > _MAX_ROUNDING
-                # Far from the budget, a rough solution is enough to choose the next lam.
-                if error <= max(attainable, 0.0 if stuck else min(0.03 * miss, 0.3)):
-                    if stuck or miss <= attainable:
-                        break
+                if error <= attainable and (stuck or miss <= attainable):
+                    break
+                # Far from the budget a rough solution is enough to choose the next lam, but only after a Newton
+                # step: with g left as it was, the residual would give the secant a false slope.
+                if not stuck and descent < np.inf and error <= max(attainable, roughness * min(miss, 10.0)):
+                    if (residual > budget) != (last_residual > budget):
+                        roughness *= 0.2  # or rough residuals could send lam back and forth for ever
                     following = _next_multiplier(lam, residual, last_lam, last_residual, budget)
                     lam, last_lam, last_residual, descent = following, lam, residual, np.inf
                     continue
