@@ -122,8 +122,9 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
             cells.append(Cell(entry.label, entry.name, solver.given(), number, coordinates, key, skipped))
     if not jobs:
         raise SettingError(("methods",), f"no method can run: {cells[0].label} {cells[0].skipped}")
+    _make_columns_uniform(cells)
     _check_distinct(cells)
-    return Plan(config, folder, _with_uniform_columns(cells), jobs)
+    return Plan(config, folder, cells, jobs)
 
 
 def _entries(config: Config) -> list[_Entry]:
@@ -236,7 +237,7 @@ def _check_distinct(cells: list[Cell]) -> None:
             raise SettingError(("sweep",), f"the point {cell.coordinates} is there twice; remove the repeated value")
 
 
-def _with_uniform_columns(cells: list[Cell]) -> list[Cell]:
+def _make_columns_uniform(cells: list[Cell]) -> None:
     """A table's column holds one type, so a key with any value that is no number becomes text."""
     points = list({cell.point: cell.coordinates for cell in cells}.values())
     for key in points[0]:
@@ -244,4 +245,3 @@ def _with_uniform_columns(cells: list[Cell]) -> list[Cell]:
         convert = int if kinds == {int} else float if kinds <= {int, float} else str
         for point in points:
             point[key] = convert(point[key])
-    return cells

@@ -53,9 +53,11 @@ def to_table(schema: pa.Schema, start: int, columns: Arrays, constants: Mapping[
     """A worker's columns as rows of `schema`, after columns that hold the `constants`."""
     count = len(columns["status"])
     columns = {"trial": np.arange(start, start + count), "iterations": np.zeros(count, int)} | columns
+    # An error row's estimates are NaN whether or not a trial beside it had an answer to take their number from.
+    unanswered = next((np.full(values.shape, np.nan) for values in columns.values() if values.ndim == 2), None)
     arrays = {}
     for field in schema:
-        values = columns.get(field.name)
+        values = columns.get(field.name, unanswered if pa.types.is_list(field.type) else None)
         if values is None:
             arrays[field.name] = pa.nulls(count, field.type)
         elif values.ndim == 2:

@@ -65,7 +65,7 @@ def method_styles(results: Results) -> dict[str, dict[str, Any]]:
         }
         if label not in firsts.values():
             used = [other["color"] for other in styles.values()]
-            colour = min(_COLOURS, key=used.count)
+            colour = min(_COLOURS[3:] + _COLOURS[:3], key=used.count)
             style |= {
                 "color": colour,
                 "markerfacecolor": colour,

@@ -76,9 +76,8 @@ def fisher_information(
     positions: np.ndarray, angles_deg: np.ndarray, covariance: np.ndarray, noise: float, snapshots: int, kind: Kind
 ) -> np.ndarray:
     """Per square radian, with the angles first. Independent frequency bins add theirs, unless `uncorrelated`."""
-    centred = positions - positions.mean()
-    a = steering(centred, angles_deg)
-    d = steering_derivative(centred, angles_deg) * (np.abs(angles_deg) < 90)[..., None, :]
+    a = steering(positions, angles_deg)
+    d = steering_derivative(positions, angles_deg) * (np.abs(angles_deg) < 90)[..., None, :]
     if kind == "uncorrelated":
         return snapshots * _uncorrelated_information(a, d, covariance, noise)
     basis, triangle = np.linalg.qr(a)

@@ -97,20 +97,13 @@ class Estimate:
         The source whose removal costs least, once the others are refitted, is dropped while an F test, allowing for
         the search over angles, finds that cost no more than noise would explain.
         """
-        from scipy.special import fdtrc
+        from scipy.optimize import linear_sum_assignment
 
-        line, snapshots = self._problem.line, self._problem.snapshots
-        keep = np.ones(self._found.angles_deg.shape, bool)
-        looks = max(1.0, 8 * np.ptp(line.positions))
+        keep = np.full(self._found.angles_deg.shape, not self._can_fit)
         for trial, angles in enumerate(self._found.angles_deg if self._can_fit else ()):
-            residual = self._least_residuals(trial, angles[None])[0]
-            while len(kept := np.flatnonzero(keep[trial])):
-                without = self._least_residuals(trial, np.array([angles[kept[kept != k]] for k in kept]))
-                gained, left = 2 * snapshots + 1, max(1, 2 * snapshots * (line.sensors - len(kept)) - len(kept))
-                ratio = max(without.min() / residual - 1, 0) * left / gained
-                if looks * fdtrc(gained, left, ratio) < _FALSE_ALARM:
-                    break
-                keep[trial, kept[without.argmin()]], residual = False, without.min()
+            # A refit may slide a false source onto a true one, so what is left goes to the nearest of the angles.
+            needed = self._needed_angles(trial, angles)
+            keep[trial, linear_sum_assignment(np.subtract.outer(needed, angles) ** 2)[1]] = True
         return self._shaped(keep)
 
     @property
@@ -140,12 +133,28 @@ class Estimate:
         values, vectors = np.linalg.eigh(excess)
         return vectors * np.maximum(values, 0)[:, None] @ vectors.conj().mT, noise
 
-    def _least_residuals(self, trial: int, starts: np.ndarray) -> np.ndarray:
+    def _needed_angles(self, trial: int, angles: np.ndarray) -> np.ndarray:
+        from scipy.special import fdtrc
+
+        line, snapshots = self._problem.line, self._problem.snapshots
+        looks = max(1.0, 8 * np.ptp(line.positions))
+        angles, residual = self._best_refit(trial, angles[None])
+        while count := len(angles):
+            fewer, without = self._best_refit(trial, np.array([np.delete(angles, k) for k in range(count)]))
+            gained, left = 2 * snapshots + 1, max(1, 2 * snapshots * (line.sensors - count) - count)
+            if looks * fdtrc(gained, left, max(without / residual - 1, 0) * left / gained) < _FALSE_ALARM:
+                break
+            angles, residual = fewer, without
+        return angles
+
+    def _best_refit(self, trial: int, starts: np.ndarray) -> tuple[np.ndarray, float]:
+        """The angles and the residual of the best least-squares fit from any of these starts."""
         line = self._problem.line
         if not starts.shape[1]:
-            return np.array([float(line.sensors)])
+            return starts[0], line.sensors
         y = np.repeat(self._y[trial][None, None], len(starts), axis=0)
-        return np.maximum(fit_angles(y, line.positions[None], starts, 180.0)[1], _RESIDUAL_FLOOR * line.sensors)
+        angles, residuals = fit_angles(y, line.positions[None], starts, 180.0)
+        return angles[residuals.argmin()], max(residuals.min(), _RESIDUAL_FLOOR * line.sensors)
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values if self._batch else values[0]

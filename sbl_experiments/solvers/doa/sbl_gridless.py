@@ -8,18 +8,21 @@ import numpy as np
 from sbl_experiments.model import arrays
 from sbl_experiments.model.bounds import angle_variances
 from sbl_experiments.solvers.base import Card, StepLimit
+from sbl_experiments.solvers.doa.music import Music
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
 from sbl_experiments.solvers.doa.sbl import Sbl
 from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
 from sbl_experiments.solvers.steps.atoms import Phasors, best_power, climb, synthesise_atoms
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
 from sbl_experiments.solvers.steps.linalg import invert_hermitian
+from sbl_experiments.solvers.steps.peaks import pick_peaks
 from sbl_experiments.support.jit import inline, kernel
 
 # The search stops when no atom moves by more than about this share of its standard deviation.
 _SETTLED = 0.01
 # Strong sources may pay only once all of them are in the model, so counting looks this far past the best so far.
 _PATIENCE = 6
+_SPARE_SWEEPS = 6
 
 
 class _Fit(NamedTuple):
@@ -31,21 +34,14 @@ class _Fit(NamedTuple):
     cost: np.ndarray
     sweeps: np.ndarray
 
-    @staticmethod
-    def start(sines: np.ndarray, powers: np.ndarray, noise: np.ndarray) -> "_Fit":
-        return _Fit(sines, powers, noise, np.empty(len(sines)), np.zeros(len(sines), np.int64))
-
-    @staticmethod
-    def empty(trials: int, sources: int) -> "_Fit":
-        return _Fit.start(np.zeros((trials, sources)), np.zeros((trials, sources)), np.ones(trials))
-
 
 class SblGridless(DoaSolver):
     """Minimise ln det C + tr(C^-1 R) for C = sum_k p_k a(theta_k) a(theta_k)^H + noise I.
 
     A sweep takes each atom out, puts it back at its best angle and power, and then updates the noise. The search runs
-    from the peaks of `sbl` and from no atoms, and the lower cost wins. The grid only guides it, and is subdivided if
-    it is coarse for the array; the spectrum is that of the `sbl` start.
+    from the peaks of `sbl`, from no atoms and, on an uneven line, from MUSIC's peaks (or, where that cannot apply,
+    from one peak too many); the lowest cost wins. The grid only guides it, and is subdivided if it is coarse for the
+    array. The spectrum is that of the `sbl` start.
 
     With no source count given, each source must raise the log evidence by 1.5 ln(N L), and by more
     when few snapshots leave the noise poorly known.
@@ -60,7 +56,8 @@ class SblGridless(DoaSolver):
 
     def locate(self, data: Snapshots, problem: Problem) -> Directions:
         line = _search_line(problem.line)
-        fit, spectrum = self._search(data, Problem(line, problem.sources, problem.snapshots))
+        spectrum = _rough_spectrum(data, line, problem.snapshots)
+        fit = self._search(data, Problem(line, problem.sources, problem.snapshots), spectrum)
         angles, std = np.degrees(np.arcsin(fit.sines)), None
         if problem.sources >= line.sensors:
             # No least-squares fit exists to judge these angles by, but the model's own bound may.
@@ -75,41 +72,60 @@ class SblGridless(DoaSolver):
     def count(self, data: Snapshots, line: Line, snapshots: int) -> int:
         """The number of sources in one trial."""
         line, sensors = _search_line(line), line.sensors
+        spectrum = _rough_spectrum(data, line, snapshots)
         best, least = 0, float(sensors * snapshots)
         for sources in range(1, sensors):
             # As the angles use up the residual's degrees of freedom, some set of them fits any data.
             spare = 1 - 0.75 * sources / (snapshots * (sensors - sources))
             if spare <= 0 or sources > best + _PATIENCE:
                 break
-            fit = self._search(data, Problem(line, sources, snapshots))[0]
+            fit = self._search(data, Problem(line, sources, snapshots), spectrum)
             cost = snapshots * fit.cost[0] + 1.5 * math.log(sensors * snapshots) * sources / spare
             if cost < least:
                 best, least = sources, cost
         return best
 
-    def _search(self, data: Snapshots, problem: Problem) -> tuple[_Fit, np.ndarray]:
-        line, trials = problem.line, len(data)
-        start = Sbl(tolerance=1e-2, max_iter=200).locate(data, problem)
-        assert start.spectrum is not None
-        cells = np.searchsorted(line.grid_deg, start.angles_deg)
-        powers = np.take_along_axis(start.spectrum, cells, axis=1)
-        first = _Fit.start(np.sin(np.radians(start.angles_deg)), powers, np.full(trials, 0.1))
-        second = _Fit.empty(trials, problem.sources)
+    def _search(self, data: Snapshots, problem: Problem, spectrum: np.ndarray) -> _Fit:
+        line, sources = problem.line, problem.sources
         work, phasors = line.workspace(data.y.shape[1]), Phasors.create(line.positions, line.lags)
-        grid = np.sin(np.radians(line.grid_deg))
-        for fit in (first, second):
-            _descend(
-                data.y, work, phasors, line.table, grid, _SETTLED / math.sqrt(problem.snapshots), self.max_iter, fit
-            )
-        better = second.cost < first.cost - 1e-6 / problem.snapshots
-        for kept, other in zip(first, second, strict=True):
-            kept[better] = other[better]
-        return first, start.spectrum
+        grid, settled = np.sin(np.radians(line.grid_deg)), _SETTLED / math.sqrt(problem.snapshots)
+
+        def descend(sines: np.ndarray, powers: np.ndarray, noise: float, sweeps: int = self.max_iter) -> _Fit:
+            fit = _Fit(sines, powers, np.full(len(data), noise), np.empty(len(data)), np.zeros(len(data), np.int64))
+            _descend(data.y, work, phasors, line.table, grid, settled, sweeps, fit)
+            return fit
+
+        def peaks(count: int) -> tuple[np.ndarray, np.ndarray]:
+            cells = pick_peaks(spectrum, count)[0]
+            return grid[cells], np.take_along_axis(spectrum, cells, axis=1)
+
+        best, others = descend(*peaks(sources), 0.1), [descend(*np.zeros((2, len(data), sources)), 1.0)]
+        # On an uneven line sidelobes are high, and wrong atoms can hold each other in place. One more start frees them.
+        if not line.spacing and not Music().obstacle(problem):
+            sines = np.sin(np.radians(Music().locate(data, problem).angles_deg))
+            others.append(descend(sines, np.full(sines.shape, 1 / sources), 0.1))
+        elif not line.spacing and sources < line.points:
+            spare = descend(*peaks(sources + 1), 0.1, _SPARE_SWEEPS)
+            strongest = np.argsort(-spare.powers, axis=1)[:, :sources]
+            others.append(descend(*(np.take_along_axis(part, strongest, axis=1) for part in spare[:2]), 0.1))
+        for other in others:
+            better = other.cost < best.cost - 1e-6 / problem.snapshots
+            for kept, offered in zip(best, other, strict=True):
+                kept[better] = offered[better]
+        return best
+
+
+def _rough_spectrum(data: Snapshots, line: Line, snapshots: int) -> np.ndarray:
+    """A short run of `sbl`. Told of N sources, it learns the noise by EM, and so does not depend on the count."""
+    spectrum = Sbl(tolerance=1e-2, max_iter=200).locate(data, Problem(line, line.sensors, snapshots)).spectrum
+    assert spectrum is not None
+    return spectrum
 
 
 def _search_line(line: Line) -> Line:
-    """The grid, subdivided until a beam spans at least 8 cells."""
-    widest = max(min(2.0, math.degrees(1 / (8 * np.ptp(line.positions)))), 180 / arrays.MAX_GRID_POINTS)
+    """The grid, subdivided until a beam spans at least 8 cells and there are more cells than sensors."""
+    widest = min(2.0, 90 / line.sensors, math.degrees(1 / (8 * (line.positions[-1] - line.positions[0]))))
+    widest = max(widest, 180 / arrays.MAX_GRID_POINTS)
     parts = math.ceil(line.grid_step_deg / widest)
     return line if parts == 1 else prepared_line(tuple(line.positions.tolist()), line.grid_step_deg / parts)
 
