@@ -1,5 +1,6 @@
 """The table of methods. A name's place also fixes its style in figures, so add new ones at the end."""
 
+from functools import cache
 from importlib import import_module
 
 from sbl_experiments.solvers.base import Solver
@@ -64,6 +65,7 @@ METHODS: dict[str, dict[str, str]] = {
 }
 
 
+@cache
 def solver_class(task: str, name: str) -> type[Solver]:
     """Look a method up by its name, in any letter case."""
     entry = METHODS[task].get(str(name).lower())

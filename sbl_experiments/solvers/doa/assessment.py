@@ -137,7 +137,7 @@ class Estimate:
         from scipy.special import fdtrc
 
         line, snapshots = self._problem.line, self._problem.snapshots
-        looks = max(1.0, 8 * np.ptp(line.positions))
+        looks = max(1.0, 8 * line.aperture)
         angles, residual = self._best_refit(trial, angles[None])
         while count := len(angles):
             fewer, without = self._best_refit(trial, np.array([np.delete(angles, k) for k in range(count)]))

@@ -21,20 +21,16 @@ class Beamformer(DoaSolver):
 
 
 def beam_power(y: np.ndarray, line: Line, scale: float) -> np.ndarray:
-    """scale sum_l |a_m^H y_l|^2 for trials x rows x N data, as trials x M with padded rows."""
-    return beam_power_on(y, line.workspace(y.shape[1]), line.table, scale)
-
-
-def beam_power_on(y: np.ndarray, work: Workspace, table: np.ndarray, scale: float) -> np.ndarray:
-    """`beam_power` for any lag table: it is the evidence step's z for C = I."""
-    power = padded_zeros(len(y), table.shape[1])
-    work.inverse[:] = np.eye(*work.inverse.shape)
-    _scan(np.ascontiguousarray(y), work, table, float(scale), power)
+    """scale sum_l |a_m^H y_l|^2 for trials x rows x N data, as trials x M with padded rows: z for C = I."""
+    power = padded_zeros(len(y), line.points)
+    _scan(np.ascontiguousarray(y), line.workspace(y.shape[1]), line.table, float(scale), power)
     return power
 
 
 @kernel
 def _scan(y: np.ndarray, work: Workspace, table: np.ndarray, scale: float, power: np.ndarray) -> None:
+    for n in range(y.shape[2]):
+        work.inverse[n, n] = 1.0
     for trial in range(len(y)):
         for lag in range(len(work.z_sums)):
             work.z_sums[lag] = 0.0

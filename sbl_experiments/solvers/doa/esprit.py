@@ -7,6 +7,8 @@ from sbl_experiments.solvers.doa.music import ENOUGH_SNAPSHOTS, SubspaceSolver
 from sbl_experiments.solvers.doa.problem import Problem, Snapshots
 from sbl_experiments.solvers.doa.root_music import directions_at, sines_of
 from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, UNIFORM_LINE, Directions
+from sbl_experiments.solvers.steps.linalg import abs2
+from sbl_experiments.support.jit import kernel
 
 
 class Esprit(SubspaceSolver):
@@ -23,14 +25,32 @@ class Esprit(SubspaceSolver):
     )
 
     def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        signal = np.linalg.eigh(data.covariance)[1][..., -problem.sources :]
-        adjoint, last = signal.conj().mT, signal[:, -1:]
-        cross = adjoint[..., :-1] @ signal[:, 1:]
-        # U is orthonormal, so the normal matrix is I - u^H u for its last row u, and Sherman-Morrison inverts it.
-        slack = np.maximum(1 - (last @ adjoint[..., -1:]).real, 1e-15)
-        rotation = cross + adjoint[..., -1:] @ (last @ cross / slack)
-        steps = np.linalg.eigvals(rotation)
+        steps, live = np.empty((len(data), problem.sources), complex), np.ones(len(data), bool)
+        _phase_steps(np.linalg.eigh(data.covariance)[1], steps, live)
         found = directions_at(sines_of(steps, problem.line))
-        # A step of 0, as when a single sensor is live, has no phase.
-        found.resolved[(np.abs(steps) < 1e-9).any(axis=1)] = False
+        found.resolved[:] &= live
         return found
+
+
+@kernel
+def _phase_steps(eigenvectors: np.ndarray, steps: np.ndarray, live: np.ndarray) -> None:
+    sensors, sources = eigenvectors.shape[1], steps.shape[1]
+    rotation = np.empty((sources, sources), np.complex128)
+    for trial in range(len(steps)):
+        u = eigenvectors[trial, :, sensors - sources :]
+        # U is orthonormal, so the normal matrix is I - r^H r for its last row r, and Sherman-Morrison inverts it.
+        slack = 1.0
+        for i in range(sources):
+            slack -= abs2(u[-1, i])
+        for j in range(sources):
+            along = 0j
+            for i in range(sources):
+                rotation[i, j] = 0.0
+                for n in range(sensors - 1):
+                    rotation[i, j] += u[n, i].conjugate() * u[n + 1, j]
+                along += u[-1, i] * rotation[i, j]
+            for i in range(sources):
+                rotation[i, j] += u[-1, i].conjugate() * along * (1.0 / max(slack, 1e-15))
+        for k, step in enumerate(np.linalg.eigvals(rotation)):
+            steps[trial, k] = step
+            live[trial] &= abs2(step) > 1e-18  # a step of 0, as when a single sensor is live, has no phase

@@ -80,28 +80,26 @@ def _line(sensors: int, spacing: float, positions: ArrayLike | None, grid_step_d
         raise InputError(f"grid_step_deg: got {grid_step_deg}; give {180 / arrays.MAX_GRID_POINTS} to 90 degrees")
     if positions is None and not spacing > 0:
         raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
-    places = spacing * np.arange(sensors, dtype=float) if positions is None else np.asarray(positions, float)
-    if places.shape != (sensors,):
-        raise InputError(
-            f"positions has shape {places.shape}, but x has {sensors} rows; give one number for each sensor"
-        )
-    if not 0 < places.max() - places.min() <= arrays.MAX_APERTURE:
+    if positions is None:
+        places = [float(spacing) * n for n in range(sensors)]
+    elif np.shape(positions) != (sensors,) or not np.isrealobj(positions) or not np.isfinite(positions).all():
+        raise InputError(f"positions must be a flat list of {sensors} finite numbers, one for each row of x")
+    else:
+        places = np.asarray(positions, float).tolist()
+    if not 0 < max(places) - min(places) <= arrays.MAX_APERTURE:
         raise InputError(f"the sensors must span more than 0 and at most {arrays.MAX_APERTURE:g} wavelengths")
-    return prepared_line(tuple(places.tolist()), float(grid_step_deg))
+    return prepared_line(tuple(places), float(grid_step_deg))
 
 
 def _checked(raw: np.ndarray, line: Line, batch: bool) -> Snapshots:
     """The power, which every method needs anyway, shows any fault, so sound data is read only once."""
-    data = Snapshots(raw, line.order)
-    try:
-        with np.errstate(all="ignore"):
-            faulty = np.flatnonzero(~((data.power > 1e-250) & (data.power < 1e250)))
-    except np.linalg.LinAlgError:
-        faulty = np.flatnonzero(~(np.abs(raw).max(axis=(1, 2)) < 1e125))
-    if not len(faulty):
+    with np.errstate(all="ignore"):
+        data = Snapshots(raw, line.order)
+    faulty = next((trial for trial, power in enumerate(data.power.tolist()) if not 1e-250 < power < 1e250), None)
+    if faulty is None:
         return data
-    trial = raw[faulty[0]]
-    place = f"trial {faulty[0]} of x" if batch else "x"
+    trial = raw[faulty]
+    place = f"trial {faulty} of x" if batch else "x"
     if len(bad := np.argwhere(~np.isfinite(trial))):
         raise InputError(
             f"{place} has a NaN or infinity at sensor {bad[0, 0]}, snapshot {bad[0, 1]}; remove or repair it"

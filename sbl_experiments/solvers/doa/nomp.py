@@ -11,7 +11,7 @@ from sbl_experiments.solvers.base import Card
 from sbl_experiments.solvers.doa.off_grid import OffGridSolver
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
 from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, Directions
-from sbl_experiments.solvers.steps.atoms import Phasors, climb
+from sbl_experiments.solvers.steps.atoms import Phasors, climb_around
 from sbl_experiments.solvers.steps.evidence import Workspace, accumulate, evaluate
 from sbl_experiments.solvers.steps.linalg import orthonormalise, remove_span
 from sbl_experiments.support.jit import inline, kernel
@@ -56,7 +56,6 @@ class Nomp(OffGridSolver):
     def locate(self, data: Snapshots, problem: Problem) -> Directions:
         line, (trials, rows, sensors) = self._scanned(problem.line), data.y.shape
         work, phasors = line.workspace(rows), Phasors.create(line.positions, line.lags)
-        work.inverse[:] = np.eye(*work.inverse.shape)
         pursuit, grid = _Pursuit.create(problem.sources, sensors, rows), np.sin(np.radians(line.grid_deg))
         sines, turns = np.empty((trials, problem.sources)), np.zeros(trials, np.int64)
         _pursue(data.y, work, line.table, grid, phasors, pursuit, self.cycles * self.off_grid, sines, turns)
@@ -65,7 +64,7 @@ class Nomp(OffGridSolver):
     def _scanned(self, line: Line) -> Line:
         if not self.off_grid:
             return line
-        points = min(max(math.ceil(4 * np.pi * np.ptp(line.positions)), 2 * line.sensors), MAX_GRID_POINTS)
+        points = min(max(math.ceil(4 * np.pi * line.aperture), 2 * line.sensors), MAX_GRID_POINTS)
         return prepared_line(tuple(line.positions.tolist()), 180 / points)
 
 
@@ -126,6 +125,8 @@ def _pursue(
     turns: np.ndarray,
 ) -> None:
     trials, rows, sensors = y.shape
+    for n in range(sensors):
+        work.inverse[n, n] = 1.0
     for trial in range(trials):
         sines = all_sines[trial]
         for row in range(rows):
@@ -146,22 +147,8 @@ def _pursue(
                 for k in range(newest, -1, -1):
                     _put_back(pursuit, k)
                     _match(work, pursuit.residual)
-                    top = _climb_past_endfire(work, phasors, sines[k])
+                    top = climb_around(work, phasors, sines[k])[0]
                     moved, sines[k] = max(moved, abs(top - sines[k])), top
                     _take_out(pursuit, phasors, k, top)
                 if moved < 1e-5 * phasors.stride:
                     break
-
-
-@inline
-def _climb_past_endfire(work: Workspace, phasors: Phasors, sine: float) -> float:
-    """A lobe that endfire cuts off may go on at the other end."""
-    top, height = sine, -np.inf
-    for _ in range(2):
-        found, ratio, _ = climb(work, phasors, sine, -1.0, 1.0)
-        if ratio > height * (1 + 1e-9):
-            top, height = found, ratio
-        if abs(found) < 1.0:
-            break
-        sine = -found
-    return top

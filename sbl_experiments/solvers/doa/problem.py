@@ -9,6 +9,7 @@ import numpy as np
 
 from sbl_experiments.model import arrays
 from sbl_experiments.solvers.steps.evidence import Lags, Workspace
+from sbl_experiments.solvers.steps.rows import rows_of_snapshots
 from sbl_experiments.solvers.steps.simd import pad_rows
 
 
@@ -22,6 +23,7 @@ class Line:
         self.order = np.argsort(positions, kind="stable")
         self.positions = np.array(positions)[self.order]
         self.sensors = len(positions)
+        self.aperture = max(positions) - min(positions)
         self.spacing = arrays.uniform_spacing(self.positions)
         self.grid_step_deg = grid_step_deg
         self.grid_deg = arrays.angle_grid(grid_step_deg)
@@ -67,7 +69,7 @@ prepared_line = lru_cache(maxsize=4)(Line)
 
 @dataclass(frozen=True)
 class Problem:
-    """Everything but the data. `sources` is None only for a method that can count them."""
+    """Everything but the data."""
 
     line: Line
     sources: int
@@ -78,38 +80,17 @@ class Problem:
 class Snapshots:
     """A batch of trials, in the forms that methods want. All but `raw` are scaled to unit mean power per trial."""
 
+    y: np.ndarray  # trials x min(N, L) x N rows whose outer products sum to the sample covariance X X^H / L
+    power: np.ndarray  # the mean power of each trial of `raw`
+
     def __init__(self, raw: np.ndarray, order: np.ndarray) -> None:
         """`raw` is trials x N x L, complex, with its rows in the caller's order, and is never changed."""
         self.raw, self._order = raw, order
+        rows, self.power = rows_of_snapshots(raw[:, None], order)
+        self.y = rows[:, 0]
 
     def __len__(self) -> int:
         return len(self.raw)
-
-    @cached_property
-    def _factor(self) -> tuple[np.ndarray, np.ndarray]:
-        _, sensors, snapshots = self.raw.shape
-        if snapshots > sensors:
-            from scipy.linalg.blas import zherk
-
-            # herk reads the data once and copies nothing. Of x^T it gives the conjugate of X X^H.
-            lower = np.array([zherk(1.0, x.T, trans=2, lower=1) for x in self.raw])
-            loading = 1e-14 * sensors * np.abs(lower).max(axis=(1, 2), keepdims=True) + 1e-300
-            rows = np.linalg.cholesky(lower + loading * np.eye(sensors)).conj().mT
-        else:
-            rows = self.raw.mT
-        rows = np.ascontiguousarray(rows[..., self._order])
-        energy = np.square(rows.view(float)).sum(axis=(1, 2))
-        return rows * np.sqrt(sensors / energy)[:, None, None], energy / (sensors * snapshots)
-
-    @property
-    def y(self) -> np.ndarray:
-        """trials x min(N, L) x N rows whose outer products sum to the sample covariance X X^H / L."""
-        return self._factor[0]
-
-    @property
-    def power(self) -> np.ndarray:
-        """The mean power of each trial of `raw`."""
-        return self._factor[1]
 
     @cached_property
     def x(self) -> np.ndarray:

@@ -36,13 +36,13 @@ def root_music(covariance: np.ndarray, line: Line, sources: int) -> Directions:
 
 def sines_of(roots: np.ndarray, line: Line) -> np.ndarray:
     """sin(theta) from the phase step z = exp(-j 2 pi spacing sin(theta)) between neighbours."""
-    return -np.angle(roots) / (2 * np.pi * (line.positions[1] - line.positions[0]))
+    return np.arctan2(roots.imag, roots.real) * (-(line.sensors - 1) / (2 * np.pi * line.aperture))
 
 
 def directions_at(sines: np.ndarray) -> Directions:
     """A sine beyond 1 gives endfire, and marks its trial unresolved."""
-    angles = np.degrees(np.arcsin(np.clip(sines, -1, 1)))
-    return Directions(angles, (np.abs(sines) <= 1).all(axis=1), np.zeros(len(sines), int))
+    within = sines.clip(-1.0, 1.0)
+    return Directions(np.degrees(np.arcsin(within)), (within == sines).all(axis=1), np.zeros(len(sines), int))
 
 
 @inline

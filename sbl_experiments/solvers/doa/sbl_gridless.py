@@ -12,7 +12,7 @@ from sbl_experiments.solvers.doa.music import Music
 from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepared_line
 from sbl_experiments.solvers.doa.sbl import Sbl
 from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
-from sbl_experiments.solvers.steps.atoms import Phasors, best_power, climb, synthesise_atoms
+from sbl_experiments.solvers.steps.atoms import Phasors, best_power, climb_around, synthesise_atoms
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
 from sbl_experiments.solvers.steps.linalg import invert_hermitian
 from sbl_experiments.solvers.steps.peaks import pick_peaks
@@ -124,7 +124,7 @@ def _rough_spectrum(data: Snapshots, line: Line, snapshots: int) -> np.ndarray:
 
 def _search_line(line: Line) -> Line:
     """The grid, subdivided until a beam spans at least 8 cells and there are more cells than sensors."""
-    widest = min(2.0, 90 / line.sensors, math.degrees(1 / (8 * (line.positions[-1] - line.positions[0]))))
+    widest = min(2.0, 90 / line.sensors, math.degrees(1 / (8 * line.aperture)))
     widest = max(widest, 180 / arrays.MAX_GRID_POINTS)
     parts = math.ceil(line.grid_step_deg / widest)
     return line if parts == 1 else prepared_line(tuple(line.positions.tolist()), line.grid_step_deg / parts)
@@ -137,16 +137,12 @@ def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, now: float)
     for m in range(len(grid)):
         if work.z[m] * work.q[cell] > work.z[cell] * work.q[m]:
             cell = m
-    best, start = (now, -np.inf, 1.0), now
-    for attempt in range(3):
-        found = climb(work, phasors, start, -1.0, 1.0)
+    best = (now, -np.inf, 1.0)
+    for start in (now, grid[cell]):
+        found = climb_around(work, phasors, start)
         if found[1] > best[1] * (1 + 1e-9):
             best = found
-        if attempt == 0 and abs(grid[cell] - best[0]) > phasors.stride:
-            start = grid[cell]
-        elif abs(found[0]) == 1.0:
-            start = -found[0]  # a lobe that endfire cuts off may go on at the other end
-        else:
+        if abs(grid[cell] - best[0]) <= phasors.stride:
             break
     return best
 

@@ -81,7 +81,7 @@ class Sblmc(OffGridSolver):
             line.workspace(rows),
             line.table,
             # A source moves as the coupling is learned, by more than a fine cell: allow a quarter of a beam.
-            self.offsets(problem, min(0.25 / np.ptp(line.positions), 0.1)),
+            self.offsets(problem, min(0.25 / line.aperture, 0.1)),
             _Coupling.create(line.positions, self.taps, problem.sources, rows),
             PeakFit.create(problem.sources, line.sensors, rows),
             padded_zeros(line.points),

@@ -1,7 +1,7 @@
 """The base of the narrowband methods: what they may need, and the read-out and refinement that they share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from sbl_experiments.solvers.base import Solver
 from sbl_experiments.solvers.doa.problem import Problem, Snapshots
-from sbl_experiments.solvers.steps.peaks import pick_peaks
+from sbl_experiments.solvers.steps.peaks import read_peaks
 from sbl_experiments.solvers.steps.refine import Refinement, refine
 
 UNIFORM_LINE = "a uniform line"
@@ -37,10 +37,8 @@ class Directions:
         spectrum: np.ndarray, grid_deg: np.ndarray, sources: int, iterations: np.ndarray | int = 0
     ) -> "Directions":
         """Read the highest peaks off trials x M spectra, which may be padded. A spectrum with a NaN gives NaN."""
-        spectrum = spectrum[:, : len(grid_deg)]
-        cells, resolved = pick_peaks(spectrum, sources)
-        angles = np.where(np.isfinite(spectrum.sum(axis=1, keepdims=True)), grid_deg[cells], np.nan)
-        return Directions(angles, resolved, np.broadcast_to(iterations, len(spectrum)), spectrum)
+        _, angles, resolved = read_peaks(spectrum, grid_deg, sources)
+        return Directions(angles, resolved, np.zeros(len(spectrum), int) + iterations, spectrum[:, : len(grid_deg)])
 
 
 class DoaSolver(Solver):
@@ -58,9 +56,8 @@ class DoaSolver(Solver):
         angles = found.angles_deg
         if self.refine != "none":
             angles = refine(data.y[:, None], line.positions[None], angles, self.refine, line.grid_step_deg)
-        if found.std_deg is not None:
-            found = replace(found, std_deg=np.take_along_axis(found.std_deg, np.argsort(angles), axis=1))
-        return replace(found, angles_deg=np.sort(angles))
+        std = None if found.std_deg is None else np.take_along_axis(found.std_deg, np.argsort(angles), axis=1)
+        return Directions(np.sort(angles), found.resolved, found.iterations, found.spectrum, std)
 
     def obstacle(self, problem: Problem) -> str | None:
         """Why the method cannot apply, or None."""

@@ -86,6 +86,20 @@ def climb(work: Workspace, phasors: Phasors, u: float, low: float, high: float) 
 
 
 @inline
+def climb_around(work: Workspace, phasors: Phasors, u: float) -> tuple[float, float, float]:
+    """`climb` over all angles. A lobe that endfire cuts off may go on at the other end, so that is tried too."""
+    best = (u, -np.inf, 1.0)
+    for _ in range(2):
+        found = climb(work, phasors, u, -1.0, 1.0)
+        if found[1] > best[1] * (1 + 1e-9):
+            best = found
+        if abs(found[0]) < 1.0:
+            break
+        u = -found[0]
+    return best
+
+
+@inline
 def best_power(ratio: float, q: float) -> float:
     """The power of an atom with this z/q and q; 0 if it would not lower the cost."""
     return max((ratio - 1.0) / q, 0.0)

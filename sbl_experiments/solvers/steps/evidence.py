@@ -82,12 +82,18 @@ class Workspace(NamedTuple):
     def create(lags: Lags, points: int, columns: int) -> "Workspace":
         """For a grid of `points` and at most `columns` data rows."""
         sensors = len(lags.numbers)
-        q, z = padded_zeros(2, points)
-        inverse, square = padded_zeros(2, sensors, sensors, dtype=complex)
-        lag_values, q_sums, z_sums = np.zeros((3, len(lags.offsets)), complex)
-        solved = padded_zeros(columns, sensors, dtype=complex)
-        live = np.append(np.arange(0, len(q), WIDTH), len(q) // WIDTH)
-        vectors = np.zeros((2, sensors), complex)
+        on_grid, block = padded_zeros(2, points), padded_zeros(2 * sensors + columns, sensors, dtype=complex)
+        q, z, inverse, square, solved = (
+            on_grid[0],
+            on_grid[1],
+            block[:sensors],
+            block[sensors:-columns],
+            block[-columns:],
+        )
+        at_lags, vectors = np.zeros((3, len(lags.offsets)), complex), np.zeros((2, sensors), complex)
+        lag_values, q_sums, z_sums = at_lags[0], at_lags[1], at_lags[2]
+        live = np.arange(0, len(q) + 1, WIDTH)
+        live[-1] = len(q) // WIDTH
         return Workspace(
             q, z, inverse, solved, lag_values, q_sums, z_sums, live, square, vectors, lags.numbers, lags.toeplitz
         )

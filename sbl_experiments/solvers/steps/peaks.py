@@ -42,16 +42,29 @@ def find_peaks(spectrum: np.ndarray, cells: np.ndarray) -> bool:
 
 
 @kernel
-def _pick(spectra: np.ndarray, cells: np.ndarray, resolved: np.ndarray) -> None:
+def _pick(spectra: np.ndarray, grid: np.ndarray, cells: np.ndarray, places: np.ndarray, resolved: np.ndarray) -> None:
     for trial in range(len(spectra)):
-        resolved[trial] = find_peaks(spectra[trial], cells[trial])
+        spectrum = spectra[trial, : len(grid)]
+        resolved[trial] = find_peaks(spectrum, cells[trial])
+        total = 0.0
+        for height in spectrum:
+            total += height
+        for k in range(cells.shape[1]):
+            places[trial, k] = grid[cells[trial, k]] if np.isfinite(total) else np.nan
+
+
+def read_peaks(spectra: np.ndarray, grid: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For trials x M spectra, which may be padded past the grid: the cells of the `count` highest peaks, their places
+    on the grid (NaN for a spectrum that is not finite), and whether each trial had that many."""
+    shape = len(spectra), count
+    found = np.empty(shape, np.int64), np.empty(shape), np.empty(len(spectra), bool)
+    _pick(np.ascontiguousarray(spectra, float), grid, *found)
+    return found
 
 
 def pick_peaks(spectra: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """For trials x M spectra: the cells of the `count` highest peaks, and whether each trial had that many."""
-    cells, resolved = np.empty((len(spectra), count), np.int64), np.empty(len(spectra), bool)
-    _pick(np.ascontiguousarray(spectra, float), cells, resolved)
-    return cells, resolved
+    """The cells and the flags of `read_peaks`, for spectra with no padding."""
+    return read_peaks(spectra, np.zeros(spectra.shape[1]), count)[::2]
 
 
 class PeakFit(NamedTuple):

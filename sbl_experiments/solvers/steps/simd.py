@@ -5,6 +5,8 @@ exact control of the registers. LLVM splits the vector to suit any processor. Th
 padded, as `padded_zeros` does.
 """
 
+import ctypes
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -26,10 +28,8 @@ def padded(length: int) -> int:
 def padded_zeros(*shape: int, dtype: type = float) -> np.ndarray:
     """Zeros whose last axis is padded to a multiple of `WIDTH` and whose rows start on cache lines."""
     shape = (*shape[:-1], padded(shape[-1]))
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    raw = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % 64)
 
 
 def pad_rows(array: np.ndarray) -> np.ndarray:
