@@ -15,7 +15,3 @@ methods:
   - srp-phat
 # The picture judges the paper's claims about the spectra's shapes.
 plot: {picture: frequency_spectra}
-claims:
-  - text: BSBL converges best, to the global minimum, so its spikes are nearest the true angles.
-    methods: "bsbl, shared amplitudes (paper)"
-    beat: [jlza-doa, w-spsf, w-sbl, gs-wspsf, anm]

@@ -29,7 +29,7 @@ def whitened_systems(x, positions, loading):
     sensors, count = x.shape[1:]
     for a, bin_frames in zip(dictionaries(positions, GRID), x, strict=True):
         r = bin_frames @ bin_frames.conj().T / count
-        w = np.linalg.inv(sqrtm(r + loading * np.trace(r) / sensors * np.eye(sensors)))
+        w = np.linalg.inv(sqrtm(r + loading * np.trace(r) / count * np.eye(sensors)))
         matrices = w @ np.array([np.eye(sensors), r, *(np.outer(atom, atom.conj()) for atom in a.T)]) @ w
         flat = np.sqrt(count) * (matrices.real + matrices.imag).reshape(len(matrices), -1).T
         flat -= np.outer(flat[:, 0], flat[:, 0] @ flat) / (flat[:, 0] @ flat[:, 0])
@@ -67,7 +67,7 @@ def test_gs_wspsf_reweights_the_minimum_that_cvxpy_finds(positions):
 @both_arrays
 def test_w_sbl_is_the_dense_iteration(positions):
     x, g = frames(positions, PAIR, 3, 10), np.full(len(GRID), 1 / 4)
-    systems = list(whitened_systems(x, positions, 1.0))
+    systems = list(whitened_systems(x, positions, 0.5))
     for _ in range(6):
         mu, determined = [], 0
         for a, z, error in systems:

@@ -74,7 +74,7 @@ def draw(results: Results) -> Figure:
         axes.tick_params(labelleft=index % columns == 0)
         axes.grid(False)
     if spectra:
-        figure.colorbar(image, ax=figure.axes, label="Power below the panel's peak (dB)", aspect=30, pad=0.015)
+        figure.colorbar(image, ax=figure.axes, label="Power relative to the panel's peak (dB)", aspect=30, pad=0.015)
     note = "Trial 0. Triangles mark the true angles."
     if absent := [legend_label(results, label) for label in results.labels if label not in spectra]:
         note += f" No spectrum from: {', '.join(absent)}."
@@ -108,7 +108,7 @@ def findings(results: Results) -> list[Finding]:
         means = {name: resampled_means(np.array([shape[measure] for shape in measured[name]])) for name in jobs}
         for method in better:
             for rival in worse:
-                ratios = (means[method] + _SHAPE_FLOOR) / (means[rival] + _SHAPE_FLOOR)
+                ratios = np.maximum(means[method], _SHAPE_FLOOR) / np.maximum(means[rival], _SHAPE_FLOOR)
                 ratio = percentile_interval(ratios) if trials >= MIN_TRIALS else Interval(np.nan, np.nan, np.nan)
                 labels = cells[method].label, cells[rival].label
                 rows.append(Finding(text, *labels, measure, 1, *ratio, 1.0, verdict(ratio, 1.0)))

@@ -5,13 +5,26 @@ That sum depends on P_j only through the lag values u = T_j P_j, where T_j is th
 which leaves D = 2 (N - 1) real values on a uniform line, in place of N^2.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.problem import Band, Problem
+
+FIRST_ROW = 2
+UNCORRELATED = "uncorrelated sources"
+
+Loading = Annotated[
+    float,
+    Field(
+        ge=1e-3,
+        le=1e6,
+        description="The share of its mean diagonal that is added to R_j for whitening, times N / L when L < N.",
+    ),
+]
 
 
 class LagFit(NamedTuple):
@@ -21,22 +34,19 @@ class LagFit(NamedTuple):
     target: np.ndarray  # b: trials x J x D
 
 
-FIRST_ROW = 2
-UNCORRELATED = "uncorrelated sources"
-
-
 def fit_bytes(problem: Problem) -> int:
     """About the memory that one trial's fit takes."""
     band = problem.band
     return 2 * band.table_bytes + 32 * band.bins * band.lag_count * (2 * band.sensors**2 + 3 * band.lag_count)
 
 
-def whitener(data: Bins, loading: float) -> np.ndarray:
-    """W_j^2 = (R_j + loading (tr R_j / N) I)^-1, as trials x J x N x N."""
+def whitener(data: Bins, problem: Problem, loading: float) -> np.ndarray:
+    """W_j^2 = (R_j + loading max(N / L, 1) (tr R_j / N) I)^-1, as trials x J x N x N."""
+    sensors = problem.band.sensors
     power = np.diagonal(data.covariance, 0, 2, 3).real.mean(axis=2)
     # A silent bin would get a weight without limit, so it is weighted as one of mean power.
-    diagonal = np.where(power > NOISE_FLOOR, loading * power, 1.0)
-    return np.linalg.inv(data.covariance + diagonal[..., None, None] * np.eye(data.y.shape[3]))
+    diagonal = np.where(power > NOISE_FLOOR, loading * max(sensors / problem.snapshots, 1) * power, 1.0)
+    return np.linalg.inv(data.covariance + diagonal[..., None, None] * np.eye(sensors))
 
 
 def whitened_fit(data: Bins, problem: Problem, weight: np.ndarray) -> LagFit:

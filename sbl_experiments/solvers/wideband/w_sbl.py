@@ -3,13 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
 from sbl_experiments.solvers.steps.cholesky import cross, factorise, substitute, whiten
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
 from sbl_experiments.solvers.steps.simd import WIDTH, fma, load, pad_rows, padded, padded_zeros, splat, store, total
-from sbl_experiments.solvers.wideband.covariance_fit import FIRST_ROW, UNCORRELATED, fit_bytes, whitened_fit, whitener
+from sbl_experiments.solvers.wideband.covariance_fit import (
+    FIRST_ROW,
+    UNCORRELATED,
+    Loading,
+    fit_bytes,
+    whitened_fit,
+    whitener,
+)
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.problem import Problem
 from sbl_experiments.solvers.wideband.solver import GridSolver, Scan
@@ -47,8 +53,7 @@ class WSbl(GridSolver):
         needs=(UNCORRELATED,),
     )
 
-    loading: float = Field(1.0, ge=1e-3, le=1e6)
-    """Added to the whitened covariance's diagonal, as a share of its mean; R_j is singular when L < N."""
+    loading: Loading = 0.5
     tolerance: Tolerance = 1e-4
     max_iter: StepLimit = 100
 
@@ -56,7 +61,7 @@ class WSbl(GridSolver):
         return fit_bytes(problem)
 
     def scan(self, data: Bins, problem: Problem) -> Scan:
-        band, weight = problem.band, whitener(data, self.loading)
+        band, weight = problem.band, whitener(data, problem, self.loading)
         fit = whitened_fit(data, problem, weight)
         noise, size = np.linalg.inv(fit.curvature), fit.target.shape[2]
         lags = (noise @ fit.target[..., None])[..., 0]

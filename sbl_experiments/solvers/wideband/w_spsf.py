@@ -1,9 +1,7 @@
 """Wideband sparse spectrum fitting."""
 
-from pydantic import Field
-
 from sbl_experiments.solvers.base import Card, StepLimit, Tolerance
-from sbl_experiments.solvers.wideband.covariance_fit import UNCORRELATED, fit_bytes, whitened_fit, whitener
+from sbl_experiments.solvers.wideband.covariance_fit import UNCORRELATED, Loading, fit_bytes, whitened_fit, whitener
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.group_fit import GroupFit, Sparsity
 from sbl_experiments.solvers.wideband.problem import Problem
@@ -23,8 +21,7 @@ class WSpsf(GridSolver):
         needs=(UNCORRELATED,),
     )
 
-    loading: float = Field(0.1, ge=1e-3, le=1e6)
-    """Added to the whitened covariance's diagonal, as a share of its mean; R_j is singular when L < N."""
+    loading: Loading = 0.1
     sparsity: Sparsity = 0.1
     tolerance: Tolerance = 1e-4
     max_iter: StepLimit = 3000
@@ -33,6 +30,6 @@ class WSpsf(GridSolver):
         return fit_bytes(problem)
 
     def scan(self, data: Bins, problem: Problem) -> Scan:
-        fit = GroupFit(whitened_fit(data, problem, whitener(data, self.loading)), problem.band)
+        fit = GroupFit(whitened_fit(data, problem, whitener(data, problem, self.loading)), problem.band)
         fit.solve(self.sparsity * fit.largest_penalty, self.tolerance, self.max_iter)
         return Scan.summing(fit.power, fit.steps)
