@@ -12,7 +12,7 @@ pytestmark = pytest.mark.parametrize(
 )
 
 # A network that was trained on another scenario refuses the default one.
-SCENARIOS = {("recovery", "l-sbl-nw2"): {}}
+SCENARIOS = {("recovery", "l-sbl-nw2"): {"pattern": "moving", "rows": 15, "columns": 30}}
 
 
 def solve(task_name, name, choose=slice(None)):

@@ -1,0 +1,37 @@
+task: recovery
+title: Gaussian amplitudes, 30 x 50
+trials: 2000
+scenario: {amplitudes: gaussian}
+sweep:
+  nonzeros: {start: 8, stop: 20, step: 2}
+methods:  # L-SBL was trained on the paper's amplitudes alone, and the shared network on a mixture of laws.
+  - {name: l-sbl, label: L-SBL}
+  - {name: l-sbl-shared, label: L-SBL shared}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+plot: {metric: [mse, failure]}
+claims:
+  - text: With Gaussian amplitudes the shared network has a lower relative MSE than 100 EM steps
+    methods: L-SBL shared
+    beat: SBL, 100 steps
+    metric: mse
+  - text: With Gaussian amplitudes the shared network has a lower failure rate than 100 EM steps
+    methods: L-SBL shared
+    beat: SBL, 100 steps
+    metric: failure
+  - text: With Gaussian amplitudes L-SBL keeps a lower relative MSE than 100 EM steps
+    methods: L-SBL
+    beat: SBL, 100 steps
+    metric: mse
+  - text: With Gaussian amplitudes L-SBL keeps a lower failure rate than 100 EM steps
+    methods: L-SBL
+    beat: SBL, 100 steps
+    metric: failure
+  - text: Eight learned layers of the paper's network have a lower MSE than 8 fixed-point steps with Gaussian amplitudes
+    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    methods: L-SBL
+    beat: Fixed point, 8 steps
+  - text: Eight learned layers of the shared network have a lower MSE than 8 fixed-point steps with Gaussian amplitudes
+    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    methods: L-SBL shared
+    beat: Fixed point, 8 steps

@@ -1,0 +1,32 @@
+# A control for lsbl_moving, whose regular motion is our choice and is easy to learn.
+task: recovery
+title: Jumping and stationary supports, 15 x 30
+trials: 2000
+scenario: {rows: 15, columns: 30, pattern: jumping}
+sweep:
+  nonzeros: {start: 1, stop: 10}
+methods:
+  - {name: l-sbl, label: L-SBL NW-1}
+  - {name: l-sbl-nw2, label: L-SBL NW-2}
+  - {name: l-sbl-shared, label: L-SBL shared}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
+  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, joint: false}
+plot: {metric: [mse, failure]}
+claims:
+  - text: On jumping supports NW-2 has a lower relative MSE than NW-1, SBL and M-SBL
+    methods: L-SBL NW-2
+    beat: [L-SBL NW-1, "SBL, 100 steps", "M-SBL, 100 steps"]
+    metric: mse
+  - text: On jumping supports NW-2 has a lower failure rate than NW-1, SBL and M-SBL
+    methods: L-SBL NW-2
+    beat: [L-SBL NW-1, "SBL, 100 steps", "M-SBL, 100 steps"]
+    metric: failure
+  - text: Eight learned layers of the paper's network have a lower MSE than 8 fixed-point steps on jumping supports
+    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    methods: L-SBL NW-2
+    beat: Fixed point, 8 steps
+  - text: Eight learned layers of the shared network have a lower MSE than 8 fixed-point steps on jumping supports
+    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    methods: L-SBL shared
+    beat: Fixed point, 8 steps

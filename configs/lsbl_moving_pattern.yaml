@@ -1,0 +1,16 @@
+task: recovery
+title: Moving and stationary targets, 15 x 30
+source: L-SBL Fig. 14
+trials: 200
+scenario: {rows: 15, columns: 30, pattern: moving, nonzeros: 7}
+methods:
+  - {name: l-sbl, label: L-SBL NW-1}
+  - {name: l-sbl-nw2, label: L-SBL NW-2}
+  - {name: l-sbl-shared, label: L-SBL shared}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
+  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100}
+plot: {picture: signals}
+claims:
+  - text: On such supports M-SBL gains nothing from the extra vectors, and SBL on each vector does as well
+    methods: SBL, 100 steps
+    beat: M-SBL, 100 steps

@@ -1,0 +1,107 @@
+"""Sparse recovery."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from sbl_experiments.experiments.statistics import Arrays, Metric
+from sbl_experiments.experiments.tasks.base import TIME, Task, UserCall
+from sbl_experiments.model.sparse import SparseScenario
+from sbl_experiments.solvers.recovery.solver import Measurements, Problem, RecoverySolver, Signals
+from sbl_experiments.solvers.recovery.system import Dictionary
+
+# A relative error of 0.1%. Below it, the noise floor decides more than the method does.
+EXACT = 1e-6
+
+
+@lru_cache(maxsize=4)
+def _problem(scenario: SparseScenario) -> Problem:
+    dictionary = Dictionary(scenario.fixed_matrix()) if scenario.matrix == "fixed" else None
+    return Problem(scenario.rows, scenario.columns, scenario.vectors, dictionary, scenario)
+
+
+def support_missed(x: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """Whether a trial's K largest magnitudes are anything but its true support; a tie is a miss.
+
+    Vectors that share a support are judged by their row norms, and others one by one.
+    """
+    support, sizes = x != 0, estimate**2
+    joint = (support == support[:, :1]).all(axis=(1, 2), keepdims=True)
+    sizes = np.where(joint, sizes.sum(axis=1, keepdims=True), sizes)
+    return (np.where(support, sizes, np.inf).min(axis=2) <= np.where(support, 0, sizes).max(axis=2)).any(axis=1)
+
+
+class RecoveryTask(Task):
+    """Y = A X + noise, with a sparse X."""
+
+    scenario = SparseScenario
+    scalar_columns = ("relative_squared_error", "support_missed")
+    list_columns = ()
+    pictures = ("signals", "weights")
+    trial_picture = "signals"
+    user_arguments = ("nonzeros", "noise")
+    metrics = {  # noqa: RUF012
+        "mse": Metric("relative_mse", "Relative MSE", "mean", lambda rows: rows["relative_squared_error"], floor=EXACT),
+        "failure": Metric("failure_rate", "Failure rate", "rate", lambda rows: rows["support_missed"]),
+        "inexact": Metric(
+            "inexact_rate",
+            "Share of trials over 0.1% off",
+            "rate",
+            lambda rows: rows["relative_squared_error"] > EXACT,
+        ),
+        "time": TIME,
+    }
+    axis_labels = {  # noqa: RUF012
+        "nonzeros": "Non-zeros, K",
+        "rows": "Measurements, M",
+        "columns": "Signal length, N",
+        "vectors": "Vectors, L",
+        "snr_db": "SNR (dB)",
+    }
+
+    def trial_bytes(self, scenario: SparseScenario) -> int:
+        matrix = scenario.rows * scenario.columns * (scenario.matrix == "fresh")
+        return 8 * (matrix + scenario.vectors * (scenario.rows + 4 * scenario.columns))
+
+    def draw(self, scenario: SparseScenario, rng: np.random.Generator, trials: int) -> Arrays:
+        dictionary = _problem(scenario).dictionary
+        return scenario.draw(rng, trials, dictionary.raw if dictionary else None)
+
+    def problem(self, scenario: SparseScenario, given: tuple[str, ...]) -> Problem:
+        """The truths differ from trial to trial, so they travel with the data."""
+        return _problem(scenario)
+
+    def setup(self, problem: Problem) -> Arrays:
+        return {"a": problem.dictionary.raw} if problem.dictionary else {}
+
+    def solve(self, solver: RecoverySolver, problem: Problem, data: Arrays) -> Signals:
+        truths = {name: _truth(name, data) for name in solver.given()}
+        return solver.solve(Measurements(data["y"], data.get("a"), truths), problem)
+
+    def call_user(self, call: UserCall, problem: Problem, data: Arrays) -> Signals:
+        a = problem.dictionary.raw if problem.dictionary else data["a"][0]
+        y = data["y"][0].T if problem.vectors > 1 else data["y"][0, 0]
+        offered = {name: lambda name=name: _truth(name, data)[0].item() for name in self.user_arguments}
+        value = call((a.copy(), y.copy()), offered)
+        x, shape = np.asarray(getattr(value, "x", value)), (problem.columns, problem.vectors)
+        if x.dtype.kind not in "iuf" or x.shape not in (shape, shape[: y.ndim]):
+            got = "None" if value is None else f"shape {x.shape} of type {x.dtype}"
+            raise ValueError(f"the function must return a real x of shape {shape[: y.ndim]}, but returned {got}")
+        return Signals(x.astype(float).reshape(shape).T[None], np.zeros(1, int))
+
+    def score(self, data: Arrays, answer: Signals) -> Arrays:
+        x = data["x"]
+        with np.errstate(over="ignore"):
+            errors, missed = np.sum((answer.x - x) ** 2, axis=(1, 2)), support_missed(x, answer.x)
+        return {
+            "relative_squared_error": errors / np.sum(x**2, axis=(1, 2)),
+            "support_missed": missed.astype(float),
+            "iterations": answer.iterations,
+            "resolved": np.ones(len(x), bool),
+        }
+
+
+def _truth(name: str, data: Arrays) -> np.ndarray:
+    if name == "noise":
+        return data["noise"]
+    return np.count_nonzero(data["x"][:, 0], axis=1) if name == "nonzeros" else data["x"] != 0

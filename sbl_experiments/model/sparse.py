@@ -1,0 +1,153 @@
+"""The sparse recovery scenario, Y = A X + noise, and how to draw trials of it."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sbl_experiments.model import supports
+from sbl_experiments.model.radar import Radar
+from sbl_experiments.support.errors import SettingError
+from sbl_experiments.support.settings import Settings
+
+MAX_ROWS = 2048
+MAX_COLUMNS = 8192
+MAX_VECTORS = 1024
+
+Pattern = Literal["plain", "block", "moving", "jumping", "radar"]
+Snr = Annotated[float, Field(ge=-100, le=300)]
+
+
+class RadarKeys(Settings):
+    """The keys that size the radar, and through it the matrix."""
+
+    transmitters: int = Field(2, ge=1, le=64)
+    """The radar's transmitting antennas."""
+    receivers: int = Field(10, ge=1, le=256)
+    """The radar's receiving antennas."""
+    angle_bins: int = Field(10, ge=2, le=256)
+    """The radar's angles, from -45 to 45 degrees."""
+    range_bins: int = Field(5, ge=1, le=256)
+    """The radar's ranges, a sample apart."""
+
+    @property
+    def radar(self) -> Radar:
+        """The radar that `pattern: radar` uses."""
+        return Radar(self.transmitters, self.receivers, self.angle_bins, self.range_bins)
+
+
+class SparseScenario(RadarKeys):
+    """A is M x N with N(0, 1) entries, and X is N x L. The defaults are Peter and Murthy's (2019) first experiment."""
+
+    rows: int = Field(30, ge=1, le=MAX_ROWS)
+    """M, the number of measurements."""
+    columns: int = Field(50, ge=2, le=MAX_COLUMNS)
+    """N, the length of a signal."""
+    vectors: int = Field(1, ge=1, le=MAX_VECTORS)
+    """L, the number of signals in a trial. They share one support, unless the pattern is `moving` or `jumping`."""
+    nonzeros: int = Field(10, ge=1)
+    """K, in each vector."""
+    min_nonzeros: int | None = Field(None, ge=1)
+    """Draw K for each trial, uniformly from this to `nonzeros`."""
+    pattern: Pattern = "plain"
+    """Where the non-zeros lie. `plain`: anywhere. `block`: in runs. `moving`: half stand still, and the rest move up
+    one index a vector. `jumping`: half stand still, and the rest land anywhere. `radar`: an extended target, seen by a
+    MIMO radar that sets A; the defaults become 2 vectors, Gaussian amplitudes and 30 dB."""
+    blocks: int = Field(3, ge=1, le=256)
+    """The most runs in a `block` signal."""
+    amplitudes: Literal["uniform", "gaussian", "mixed"] = "uniform"
+    """`uniform`: either sign, 0.75 to 1. `gaussian`: variance 1/2. `mixed`: by trial, 50% uniform, 40% Gaussian, and
+    10% Gaussian with each row's level spread over 30 dB."""
+    matrix: Literal["fixed", "fresh"] = "fixed"
+    """One matrix for all trials, or a new one for each."""
+    matrix_seed: int = Field(0, ge=0, lt=2**32)
+    """Chooses the fixed matrix, which the config's `seed` leaves alone. The shipped weights were trained on 0."""
+    snr_db: Snr | None = None
+    """The mean square of a trial's A X over the noise variance. Without it there is no noise."""
+    min_snr_db: Snr | None = None
+    """Draw the SNR for each trial, uniformly from this to `snr_db`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_what_follows(cls, values: Any) -> Any:
+        if values.get("pattern") in ("moving", "jumping"):
+            return {"vectors": 3} | values
+        if values.get("pattern") == "radar":
+            rows, columns = RadarKeys.parse(
+                {key: values[key] for key in RadarKeys.model_fields if key in values}
+            ).radar.shape
+            if rows > MAX_ROWS or columns > MAX_COLUMNS:
+                limit = f"{MAX_ROWS} x {MAX_COLUMNS}"
+                raise SettingError(("pattern",), f"this radar's matrix is {rows} x {columns}, over {limit}; shrink it")
+            return {"rows": rows, "columns": columns, "vectors": 2, "amplitudes": "gaussian", "snr_db": 30} | values
+        return values
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.min_snr_db is not None and (self.snr_db is None or self.min_snr_db > self.snr_db):
+            raise SettingError(("min_snr_db",), "this is the low end of a range; give an `snr_db` at least as high")
+        if self.pattern == "radar":
+            unused = ("nonzeros", "min_nonzeros", "matrix", "matrix_seed")
+            settled = {key: type(self).model_fields[key].default for key in unused}
+            for key, value in (settled | dict(zip(("rows", "columns"), self.radar.shape, strict=True))).items():
+                if getattr(self, key) != value:
+                    raise SettingError((key,), "the radar and its target decide this; remove it")
+            return self
+        for key in RadarKeys.model_fields:
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise SettingError((key,), "this describes the radar; give `pattern: radar`, or remove it")
+        if (self.min_nonzeros or 1) > self.nonzeros:
+            raise SettingError(("min_nonzeros",), f"this is above `nonzeros`, which is {self.nonzeros}; lower it")
+        if not self.joint and self.vectors < 2:
+            raise SettingError(("vectors",), f"a {self.pattern} support needs at least 2 vectors")
+        swept = (self.nonzeros + 1) // 2 * (self.vectors - 1) if self.pattern == "moving" else 0
+        if self.nonzeros + swept > self.columns:
+            raise SettingError(
+                ("nonzeros",), f"these need {self.nonzeros + swept} columns, and there are {self.columns}; give fewer"
+            )
+        return self
+
+    @property
+    def joint(self) -> bool:
+        """Whether a trial's vectors share one support."""
+        return self.pattern not in ("moving", "jumping")
+
+    def fixed_matrix(self) -> np.ndarray:
+        """M x N."""
+        if self.pattern == "radar":
+            return self.radar.matrix()
+        # Trained weights depend on this matrix, and NumPy promises never to change the stream of RandomState.
+        return np.random.RandomState(self.matrix_seed).standard_normal((self.rows, self.columns))
+
+    def draw(self, rng: np.random.Generator, trials: int, matrix: np.ndarray | None) -> dict[str, np.ndarray]:
+        """`x` (trials x L x N), `y` (trials x L x M) and the `noise` variances; with no `matrix`, a fresh `a` too."""
+        x = self._draw_supports(rng, trials) * self._draw_amplitudes(rng, trials)
+        a = rng.standard_normal((trials, self.rows, self.columns)) if matrix is None else matrix
+        y, noise = x @ a.mT, np.zeros(trials)
+        if self.snr_db is not None:
+            snr_db = rng.uniform(self.snr_db if self.min_snr_db is None else self.min_snr_db, self.snr_db, trials)
+            noise = np.mean(y**2, axis=(1, 2)) * 10 ** (-snr_db / 10)
+            y += np.sqrt(noise)[:, None, None] * rng.standard_normal(y.shape)
+        return {"x": x, "y": y, "noise": noise} | ({"a": a} if matrix is None else {})
+
+    def _draw_supports(self, rng: np.random.Generator, trials: int) -> np.ndarray:
+        if self.pattern == "radar":
+            return self.radar.draw_targets(rng, trials)
+        counts = rng.integers(self.min_nonzeros or self.nonzeros, self.nonzeros + 1, trials)
+        if self.pattern == "plain":
+            return supports.scattered(rng, counts, self.columns)
+        if self.pattern == "block":
+            return supports.in_blocks(rng, counts, self.columns, self.blocks)
+        draw = supports.moving if self.pattern == "moving" else supports.jumping
+        return draw(rng, counts, self.columns, self.vectors)
+
+    def _draw_amplitudes(self, rng: np.random.Generator, trials: int) -> np.ndarray:
+        gaussian = np.sqrt(0.5) * rng.standard_normal((trials, self.vectors, self.columns))
+        if self.amplitudes == "gaussian":
+            return gaussian
+        uniform = np.copysign(rng.uniform(0.75, 1, gaussian.shape), gaussian)
+        if self.amplitudes == "uniform":
+            return uniform
+        law = rng.random((trials, 1, 1))
+        spread = 10 ** (rng.uniform(-22, 8, (trials, 1, self.columns)) / 20)
+        return np.where(law < 0.5, uniform, gaussian * np.where(law < 0.9, 1.0, spread))

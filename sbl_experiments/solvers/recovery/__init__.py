@@ -1,0 +1,1 @@
+"""Sparse recovery: one file a method, around one compiled MAP stage."""

@@ -1,0 +1,1 @@
+"""Training for the learned methods: the only package that imports JAX."""
