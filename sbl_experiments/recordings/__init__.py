@@ -1,0 +1,1 @@
+"""From users' files to directions: what `sblx estimate` does."""
