@@ -23,7 +23,7 @@ from sbl_experiments.solvers.steps.evidence import Workspace, accumulate, evalua
 from sbl_experiments.solvers.steps.refine import refine
 from sbl_experiments.solvers.steps.simd import padded_zeros
 from sbl_experiments.solvers.wideband.beams import bin_powers, pool_bin
-from sbl_experiments.solvers.wideband.data import Bins, as_rows
+from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.noise import BinFit, residual_noises
 from sbl_experiments.solvers.wideband.problem import Problem
 from sbl_experiments.solvers.wideband.shared_amplitudes import scan_stacked, stacked_bytes
@@ -68,10 +68,10 @@ class Bsbl(BlockOptions, GridSolver):
         band, beta, shared = problem.band, self._beta(problem), self.amplitudes == "shared"
         if beta:
             lam, modes = temporal_modes(beta, problem.snapshots)
-            y = as_rows(data.x @ modes.conj())
+            y = _as_rows(data.x @ modes.conj())
         else:
             # A bin's factor serves as well as its frames, unless the bins are stacked.
-            lam, y = np.ones(1), as_rows(data.x) if shared else data.y
+            lam, y = np.ones(1), _as_rows(data.x) if shared else data.y
         if shared:
             return scan_stacked(y, lam, problem, self.schedule(problem.snapshots), self.noise == "residual")
         by_bin = bin_powers(data.y, band, 1 / (band.sensors * band.points))
@@ -93,6 +93,11 @@ class Bsbl(BlockOptions, GridSolver):
         if self.correlation == "known":
             return problem.given["beta"]
         return cmath.rect(self.correlation, np.radians(self.correlation_phase_deg))
+
+
+def _as_rows(frames: np.ndarray) -> np.ndarray:
+    """Every frame as a row, divided by sqrt(L)."""
+    return np.multiply(frames.mT, frames.shape[-1] ** -0.5, order="C")
 
 
 @kernel

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from sbl_experiments.solvers.steps.rows import rows_of_covariance, rows_of_snapshots
+
 
 class Bins(ABC):
     """The forms that methods want. Each trial is scaled as a whole, to unit mean power over its bins and sensors.
@@ -13,21 +15,19 @@ class Bins(ABC):
     """
 
     @abstractmethod
-    def _rows(self) -> np.ndarray:
-        """`y` before scaling."""
+    def _reduce(self) -> tuple[np.ndarray, np.ndarray]:
+        """`y` and `power`."""
 
     @abstractmethod
     def phase_rows(self) -> np.ndarray:
-        """As `y`, of `phase_only` frames, and not scaled."""
+        """As `y`, of `phase_only` frames."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     @cached_property
     def _scaled(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = self._rows()
-        power = np.square(rows.view(float)).sum(axis=(1, 2, 3)) / (rows.shape[1] * rows.shape[3])
-        return rows / np.sqrt(power)[:, None, None, None], power
+        return self._reduce()
 
     @property
     def y(self) -> np.ndarray:
@@ -54,17 +54,17 @@ class Frames(Bins):
     """From trials x J x N x L frames, which are never changed. `order` is the band's."""
 
     def __init__(self, raw: np.ndarray, order: np.ndarray) -> None:
-        self._frames: np.ndarray = np.asarray(raw, complex).take(order, axis=2)
+        self._raw, self._order = np.asarray(raw, complex), order
 
-    def _rows(self) -> np.ndarray:
-        return _fewest_rows(self._frames)
+    def _reduce(self) -> tuple[np.ndarray, np.ndarray]:
+        return rows_of_snapshots(self._raw, self._order)
 
     def phase_rows(self) -> np.ndarray:
-        return _fewest_rows(phase_only(self._frames))
+        return rows_of_snapshots(phase_only(self._raw), self._order)[0]
 
     @cached_property
     def x(self) -> np.ndarray:
-        return self._frames / np.sqrt(self.power)[:, None, None, None]
+        return self._raw.take(self._order, axis=2) / np.sqrt(self.power)[:, None, None, None]
 
 
 class Covariances(Bins):
@@ -73,34 +73,15 @@ class Covariances(Bins):
     def __init__(self, raw: np.ndarray, order: np.ndarray, phases: np.ndarray | None = None) -> None:
         self._raw, self._phases, self._order = raw, phases, order
 
-    def _rows(self) -> np.ndarray:
-        return _factor(self._raw[..., self._order[:, None], self._order])
+    def _reduce(self) -> tuple[np.ndarray, np.ndarray]:
+        return rows_of_covariance(self._raw, self._order)
 
     def phase_rows(self) -> np.ndarray:
         if self._phases is None:
             raise TypeError("these data were given no `phases`")
-        return _factor(self._phases[..., self._order[:, None], self._order])
+        return rows_of_covariance(self._phases, self._order)[0]
 
 
 def phase_only(frames: np.ndarray) -> np.ndarray:
     """x / |x|, entry by entry, and 0 where x is."""
     return np.sign(frames)
-
-
-def as_rows(frames: np.ndarray) -> np.ndarray:
-    """From ... x N x L to ... x L x N, divided by sqrt(L)."""
-    return np.multiply(frames.mT, frames.shape[-1] ** -0.5, order="C")
-
-
-def _fewest_rows(frames: np.ndarray) -> np.ndarray:
-    sensors, snapshots = frames.shape[-2:]
-    if snapshots > sensors:
-        return _factor(frames @ frames.conj().mT / snapshots)
-    return as_rows(frames)
-
-
-def _factor(covariance: np.ndarray) -> np.ndarray:
-    """Cholesky, loaded by what rounding may have taken from a singular matrix."""
-    rounding = 50 * np.finfo(covariance.dtype).eps * np.trace(covariance, axis1=-2, axis2=-1).real.astype(float)
-    loaded = covariance + (rounding[..., None, None] + 1e-300) * np.eye(covariance.shape[-1], dtype=complex)
-    return np.ascontiguousarray(np.linalg.cholesky(loaded).mT)
