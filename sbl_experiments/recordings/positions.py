@@ -19,12 +19,12 @@ def read_positions(path: Path) -> np.ndarray:
     """N x 2. Headings that name x, y and z choose the columns; a z must be the same for all."""
     lines = read_lines(path)
     table = parse_table(path, lines, " " if _has_decimal_commas(path, lines) else None)
-    heading = " ".join(table.header) or table.preamble
-    if unit := _OTHER_UNIT.search(heading):
-        raise InputError(f"{path}: its heading says {unit[0]!r}, but positions must be in metres; convert them")
     if len(bad := np.argwhere(table.imaginary | ~(np.abs(table.values) < 1e9))):
         raise InputError(f"{path}, line {table.lines[bad[0, 0]]}: a position must be a real, finite number of metres")
     places = _coordinates(path, table)
+    # A remark such as "35 mm apart" may also stand over metres, which are then small numbers.
+    if (unit := _OTHER_UNIT.search(table.words)) and np.ptp(places, axis=0).max() > 1:
+        raise InputError(f"{path}: it says {unit[0]!r}, but positions must be in metres; convert them")
     if not 2 <= len(places) <= MAX_SENSORS:
         raise InputError(f"{path}: it lists {len(places)} sensors; give 2 to {MAX_SENSORS}, one a line")
     if np.ptp(places[:, 2]) > 0.01 * np.ptp(places, axis=0).max():

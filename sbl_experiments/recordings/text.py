@@ -10,18 +10,21 @@ import numpy as np
 from sbl_experiments.support.errors import InputError
 
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\x1a": ""})
-_STARTS_LIKE_A_NUMBER = re.compile(r"""[\s"'(\[]*[-+]?(?:[.,]?\d|nan\b|inf\b)""", re.IGNORECASE)
+_NO_VALUE = r"(?:REF!|DIV/0|VALUE!|NAME\?|NUM!|NULL!|N/A)"  # a spreadsheet's errors, after a #
+_COMMENT = re.compile(rf"#(?!{_NO_VALUE}).*|^\s*(?:%|```).*")
+# Such a cell is never part of a heading, so a damaged first line is reported and not skipped.
+_MEANT_AS_NUMBER = re.compile(rf"""[\s"'(\[]*[-+]?(?:[.,]?\d|(?:nan|inf|n/a)\b|#{_NO_VALUE})""", re.IGNORECASE)
 _SPACED_SIGN = re.compile(r"(?<=[\d.])\s*([-+])\s+|(?<=[\d.])\s+([-+])(?=[\d.,]+(?:[eE][-+]?\d+)?[ijIJ])")
 
 
 class Table(NamedTuple):
-    """The numbers, without headings, comments, blank lines or a first column of names."""
+    """The numbers, without headings, comments, blank lines or columns of names at either side."""
 
     values: np.ndarray  # rows x columns, complex
     imaginary: np.ndarray  # the same shape: True where the text had an imaginary part, even a zero one
     lines: list[int]  # each row's line in the file, from 1
     header: list[str]  # a heading for each column, or none at all
-    preamble: str  # all that came before the numbers
+    words: str  # all that came before the numbers, and the first row's names
 
 
 def read_lines(path: Path) -> list[str]:
@@ -34,12 +37,12 @@ def read_lines(path: Path) -> list[str]:
 
 def parse_table(path: Path, lines: list[str], separator: str | None = None) -> Table:
     """A comma within a cell is a decimal comma. Unless given, the separator is found from the last lines."""
-    content = [(number, line.partition("#")[0].rstrip()) for number, line in enumerate(lines, 1)]
-    content = [(number, line) for number, line in content if line.strip(',;|\t "[]') and line.lstrip()[0] != "%"]
+    content = [(number, _uncommented(line).rstrip()) for number, line in enumerate(lines, 1)]
+    content = [(number, line) for number, line in content if line.strip(',;|\t "[]')]
     numeric = [line for _, line in content[-50:] if re.search(r"\d", line)]
     separator = separator or _separator(numeric)
     rows = [(number, _split(path, number, line, separator)) for number, line in content]
-    first = next((at for at, (_, cells) in enumerate(rows) if any(map(_STARTS_LIKE_A_NUMBER.match, cells))), None)
+    first = next((at for at, (_, cells) in enumerate(rows) if any(map(_MEANT_AS_NUMBER.match, cells))), None)
     if first is None:
         raise InputError(f"{path}: there are no numbers in it")
     preamble = "\n".join(lines[: rows[first][0] - 1])
@@ -52,17 +55,26 @@ def parse_table(path: Path, lines: list[str], separator: str | None = None) -> T
                 f"{path}, line {number}: it has {len(row)} values, but line {numbers[0]} has {width}; "
                 "the file is truncated or ragged. Complete or remove the odd line"
             )
-    skip = 0
-    while skip < width - 1 and all(_is_name(row[skip]) for row in cells):
-        skip += 1
-    if skip:
-        cells = [row[skip:] for row in cells]
+    left, right, heading = 0, width, heading if len(heading) == width else []
+    while left < right - 1 and all(_is_name(row[left]) for row in cells):
+        left += 1
+    while heading and left < right - 1 and all(_is_name(row[right - 1]) for row in cells):
+        right -= 1
+    words = " ".join([preamble, *cells[0][:left], *cells[0][right:]])
+    cells = [row[left:right] for row in cells]
     _refuse_mixed_marks(path, numbers, cells)
     values = np.array([_numbers(path, number, row) for number, row in zip(numbers, cells, strict=True)])
     imaginary = values.imag != 0
     for row, column in np.argwhere(~imaginary):
-        imaginary[row, column] = cells[row][column].rstrip(")] ")[-1] in "ijIJ"
-    return Table(values, imaginary, numbers, heading[skip:] if len(heading) == width else [], preamble)
+        cell = cells[row][column]
+        imaginary[row, column] = cell.rstrip(")] ")[-1] in "ijIJ"
+        if cell[0] + cell[-1] == "()" and not imaginary[row, column]:
+            raise InputError(f"{path}, line {numbers[row]}: {cell} may stand for a negative number; drop the brackets")
+    return Table(values, imaginary, numbers, heading[left:right], words)
+
+
+def _uncommented(line: str) -> str:
+    return _COMMENT.sub("", line) if "#" in line or line.lstrip()[:1] in "%`" else line
 
 
 def _separator(lines: list[str]) -> str:
@@ -95,7 +107,7 @@ def _split(path: Path, number: int, line: str, separator: str) -> list[str]:
 
 
 def _is_name(cell: str) -> bool:
-    return not _STARTS_LIKE_A_NUMBER.match(cell) and cell.lstrip("+-") not in ("i", "j")
+    return not _MEANT_AS_NUMBER.match(cell) and cell.lstrip("+-") not in ("i", "j")
 
 
 def _refuse_mixed_marks(path: Path, numbers: list[int], cells: list[list[str]]) -> None:
