@@ -24,12 +24,13 @@ from sbl_experiments.recordings.request import Request
 MEASURED = Path(__file__).parents[2] / "shared" / "recordings"
 METHODS = ("onset", "srp-phat", "norm-music", "sbl")
 LINE32 = {7: (0.48, 22.20, 38.94), 8: (-20.06, 1.62, 22.87)}
-SCENES = 30
+SCENES = 20
+PARTS = ("speed", "measured", "simulated")
 
 Case = tuple[Request, np.ndarray]
 
 
-def main(parts: tuple[str, ...] = ("speed", "measured", "simulated")) -> None:
+def main(parts: tuple[str, ...] = PARTS) -> None:
     """Print a Markdown table for each part."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -129,4 +130,4 @@ def _errors(request: Request, truth: np.ndarray, method: str) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    main(*[tuple(sys.argv[1:])] if sys.argv[1:] else [])
+    main(tuple(sys.argv[1:]) or PARTS)

@@ -8,7 +8,6 @@ from sbl_experiments.figures.style import finish, plain
 from sbl_experiments.recordings.report import Report
 
 _RANGE_DB = 40
-_WINDOW_RANGE_DB = 20
 _CURVE, _SOURCE = "#0072B2", "#D55E00"
 
 
@@ -19,7 +18,7 @@ def draw(report: Report) -> Figure:
     (_draw_windows if report.windows else _draw_spectrum)(axes, report)
     name = report.name if len(report.name) <= 70 else "..." + report.name[-67:]
     convention = report.geometry.convention
-    note = plain(f"{report.description}. {convention[0].upper()}{convention[1:]}.")
+    note = plain(f"{report.description}.\n{convention[0].upper()}{convention[1:]}.")
     handles, labels = axes.get_legend_handles_labels()
     if report.windows and handles:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
@@ -33,7 +32,7 @@ def _draw_spectrum(axes: Axes, report: Report) -> None:
     axes.plot(finding.grid_deg, levels, color=_CURVE, linewidth=1.2, label="Spectrum")
     for source in finding.sources:
         angle, spread, doubted = source.angle_deg, source.std_deg, source.significant is False
-        text = f"{angle:.1f}°" + (f" ± {spread:.2g}°" if np.isfinite(spread) else "") + ", not significant" * doubted
+        text = f"{angle:.2f}°" + (f" ± {spread:.2g}°" if np.isfinite(spread) else "") + ", not significant" * doubted
         axes.axvline(angle, color="0.5" if doubted else _SOURCE, linestyle="--", linewidth=1, label=text)
         if np.isfinite(spread) and not doubted:
             axes.axvspan(angle - 2 * spread, angle + 2 * spread, color=_SOURCE, alpha=0.15, linewidth=0)
@@ -42,21 +41,26 @@ def _draw_spectrum(axes: Axes, report: Report) -> None:
     if report.sector:
         low, width = report.sector[0], (report.sector[1] - report.sector[0]) % 360 or 360
         outside = (finding.grid_deg - low) % 360 > width
-        shade = {"color": "0.5", "alpha": 0.15, "linewidth": 0, "label": "Outside the sector"}
-        axes.fill_between(finding.grid_deg, 0, 1, where=outside, transform=axes.get_xaxis_transform(), **shade)
+        full_height = axes.get_xaxis_transform()
+        axes.fill_between(
+            finding.grid_deg, 0, 1, outside, transform=full_height, color="0.92", label="Outside the sector", zorder=0
+        )
     axes.set(xlabel=label, xticks=ticks, xlim=(ticks[0], ticks[-1]), ylabel="Spectrum (dB from its peak)")
 
 
 def _draw_windows(axes: Axes, report: Report) -> None:
     grid, (label, ticks) = report.whole.grid_deg, _angle_axis(report)
-    levels = np.full((len(grid), len(report.windows)), np.nan, np.float32)
+    # Each window's spectrum sums to 1, so one with no clear source is pale all over.
+    shares = np.zeros((len(grid), len(report.windows)), np.float32)
     for column, window in enumerate(report.windows):
-        if window.finding.spectrum.size:
-            levels[:, column] = window.finding.levels_db(_WINDOW_RANGE_DB)
+        if window.finding.spectrum.any():
+            shares[:, column] = window.finding.spectrum / window.finding.spectrum.sum()
     times = [window.start_s for window in report.windows] + [report.windows[-1].stop_s]
     edges = np.concatenate([ticks[:1], (grid[1:] + grid[:-1]) / 2, ticks[-1:]])
-    mesh = axes.pcolormesh(times, edges, levels, cmap="Blues", vmin=-_WINDOW_RANGE_DB, vmax=0, rasterized=True)
-    axes.figure.colorbar(mesh, label="Spectrum (dB from each window's peak)")
+    mesh = axes.pcolormesh(
+        times, edges, np.sqrt(shares / (shares.max() or 1)), cmap="Blues", vmin=0, vmax=1, rasterized=True
+    )
+    axes.figure.colorbar(mesh, label="Spectrum (relative amplitude)")
     for doubted, marker, colour, name in ((False, "o", _SOURCE, "Source"), (True, "x", "0.4", "Not significant")):
         points = [
             ((start + stop) / 2, source.angle_deg)

@@ -44,7 +44,7 @@ def locate(request: Request) -> Report:
     if request.sources and len(whole.sources) < request.sources:
         notes.append(f"Only {len(whole.sources)} of the {request.sources} sources asked for lie in the sector.")
     if any(source.significant is False for source in whole.sources):
-        notes.append("A source that is not significant explains no more than noise or echoes would; ask for fewer.")
+        notes.append("A source that is not significant may be only noise or an echo.")
     return Report(
         name=request.name,
         description=recording.description,
@@ -114,8 +114,8 @@ def _open_audio(request: Request, layout: Layout, notes: list[str], stack: ExitS
     recording = Wideband(audio, geometry, (low, high), speed, request.method, notes)
     if audio.length < recording.shortest:
         raise InputError(
-            f"{request.name} has {audio.length:,} samples, and this array and band need {recording.shortest:,}; "
-            "give a longer recording or a wider --band-hz"
+            f"{request.name} has {audio.length:,} samples, but this band on an array of {aperture(audio.places):g} m "
+            f"needs {recording.shortest:,}; give a longer recording or a wider --band-hz, and places in metres"
         )
     return recording, geometry
 

@@ -48,7 +48,7 @@ def _read_npy(path: Path) -> dict[str, Any]:
 
 
 def _read_npz(path: Path) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
         for name in archive:
             try:
@@ -120,7 +120,11 @@ def _read_text(path: Path, notes: list[str]) -> np.ndarray:
     lines = read_lines(path)
     # A data frame heads its columns with their numbers, after an empty cell if it has an index.
     lines[0] = "0" + lines[0] if lines[0][:2] in (",0", ";0", "\t0") and lines[0][-1].isdigit() else lines[0]
-    table = parse_table(path, lines)
+    try:
+        table = parse_table(path, lines)
+    except InputError as error:
+        cut_short = f"line {len(lines)}, value" in str(error)
+        raise InputError(f"{error}{'. The file ends on that line, and may be truncated' * cut_short}") from None
     values, imaginary = table.values, table.imaginary
     if len(bad := np.argwhere(~np.isfinite(values))):
         row, column = bad[0]
@@ -140,4 +144,4 @@ def _read_text(path: Path, notes: list[str]) -> np.ndarray:
 
 def _counts(values: np.ndarray, imaginary: np.ndarray) -> bool:
     """Whether these are real numbers that rise, as an index or a time does."""
-    return len(imaginary) > 1 and not imaginary.any() and values.any() and bool((np.diff(values.real) > 0).all())
+    return bool(len(imaginary) > 1 and not imaginary.any() and values.any() and (np.diff(values.real) > 0).all())

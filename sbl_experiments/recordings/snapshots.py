@@ -64,7 +64,7 @@ def open_snapshots(request: Request, layout: Layout, notes: list[str]) -> Snapsh
         matrix = matrix.T
     chosen, places = layout.place(len(matrix), notes)
     rows = chosen if request.channels else slice(None)
-    return _from_pieces(lambda start, stop: matrix[rows, start:stop], matrix.shape[1], chosen, places, request)
+    return _from_pieces(lambda start, stop: matrix[rows, start:stop], matrix.shape[1], chosen, places, request, notes)
 
 
 def _sensor_axis(matrix: np.ndarray, request: Request, layout: Layout, notes: list[str]) -> int:
@@ -101,7 +101,9 @@ def _from_channels(channels: list, request: Request, layout: Layout, notes: list
     chosen, places = layout.place(len(channels), notes)
     check_equal_lengths([(str(request.files[at]), len(channels[at])) for at in chosen])
     length = len(channels[chosen[0]])
-    return _from_pieces(lambda a, b: np.array([channels[at][a:b] for at in chosen]), length, chosen, places, request)
+    return _from_pieces(
+        lambda a, b: np.array([channels[at][a:b] for at in chosen]), length, chosen, places, request, notes
+    )
 
 
 def check_equal_lengths(lengths: list[tuple[str, int]]) -> None:
@@ -125,11 +127,18 @@ def check_finite(values: np.ndarray, request: Request, channels: list[int], star
 
 
 def _from_pieces(
-    piece: Callable[[int, int], np.ndarray], length: int, chosen: list[int], places: np.ndarray, request: Request
+    piece: Callable[[int, int], np.ndarray],
+    length: int,
+    chosen: list[int],
+    places: np.ndarray,
+    request: Request,
+    notes: list[str],
 ) -> Snapshots:
     def checked(start: int, stop: int) -> np.ndarray:
         values = piece(start, stop)
         check_finite(values, request, chosen, start, "snapshot")
+        if not values[:, :100].any(axis=1).all() and (live := values.any(axis=1)).any() and not live.all():
+            notes.append(f"Channel {chosen[live.argmin()]} is all zeros, which can fake sources; see --channels.")
         return np.asarray(values, complex, order="C")
 
     def read(start: int, stop: int) -> np.ndarray:

@@ -23,6 +23,10 @@ class Sources(NamedTuple):
     shares: np.ndarray  # of the mean power at a sensor
     significant: np.ndarray
 
+    def joined(self, others: "Sources") -> "Sources":
+        """These, then those."""
+        return Sources(*map(np.concatenate, zip(self, others, strict=True)))
+
 
 class Sky:
     """A grid of directions. A line's is [-90, 90); a plane's is rings of azimuths, from the horizon inwards."""
@@ -33,7 +37,8 @@ class Sky:
         if not rings:
             self.grid_deg = arrays.angle_grid(step_deg)
             self.directions = np.sin(np.radians(self.grid_deg))[:, None]
-            self.neighbours = np.clip(np.arange(len(self.grid_deg))[:, None] + [-1, 1], 0, len(self.grid_deg) - 1)
+            cells = np.arange(len(self.grid_deg))
+            self.neighbours: np.ndarray = np.clip(cells[:, None] + [-1, 1], 0, len(cells) - 1)
             return
         spokes = math.ceil(360 / step_deg)
         self.grid_deg = np.arange(spokes) * (360 / spokes)
@@ -125,7 +130,7 @@ def climb(height: Callable[[np.ndarray], np.ndarray], start: np.ndarray, step: f
 
     The search moves in the angle from the array's normal, so it folds back at the horizon and needs no bounds.
     """
-    size = np.linalg.norm(start)
+    size = float(np.linalg.norm(start))
     place = start * (math.asin(min(size, 1)) / size if size else 1)
     pattern = _stencil(len(start), 2)
     for _ in range(100):

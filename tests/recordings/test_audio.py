@@ -108,6 +108,12 @@ def test_white_noise_neither_counts_nor_pulls(answer):
     assert abs(found["angles_deg"][0] - 50) < 3 * found["std_deg"][0] < 1.5
 
 
+def test_a_steady_source_under_a_louder_one_is_found_when_asked_for(answer):
+    loud, quiet = np.random.default_rng(0).normal(size=(2, RATE))
+    write("a.wav", arriving(0.1 * loud, LINE, 70) + arriving(0.03 * quiet, LINE, 125))
+    assert answer(f"a.wav {ON_LINE} --sources 2")["angles_deg"] == pytest.approx([-20, 35], abs=1)
+
+
 def test_a_dead_microphone_is_left_out(answer):
     write("a.wav", arriving(bursts(0), LINE, 120) * [1, 0, 1, 1], noise=0)
     found = answer(f"a.wav {ON_LINE}")

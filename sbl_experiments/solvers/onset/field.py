@@ -10,6 +10,7 @@ which is 1 for that plane wave alone and has the mean 1 / N in the background, w
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -55,7 +56,7 @@ class Field:
         """`agreement` for a whole grid, in single precision."""
         found, grid = np.empty((len(self.bins), len(directions)), np.float32), directions.astype(np.float32)
         for j, cells in self.by_bin():
-            atoms = responses(self._positions[j].astype(np.float32), grid) @ self._whitener[j].astype(np.float32)
+            atoms = responses(self._positions[j].astype(np.float32), grid) @ self._whitener[j].astype(np.complex64)
             overlaps = self._z[cells].conj().astype(np.complex64) @ _unit(atoms).T
             found[cells] = np.square(overlaps.real) + np.square(overlaps.imag)
         return found
@@ -92,6 +93,16 @@ class Field:
         best = min(_WHITE_LEVELS, key=cost)
         self._whiten(best)
         return best != _FIRST_LEVEL
+
+    def without(self, directions: np.ndarray) -> "Field":
+        """What is left of each cell once these K < N - 1 plane waves are projected out of it."""
+        basis = np.linalg.qr(self._atoms(directions).mT)[0]
+        along, rest = basis.conj() @ basis.mT, copy(self)
+        left = np.concatenate([self._z[cells] - self._z[cells] @ along[j] for j, cells in self.by_bin()])
+        rest._z, rest.sensors = _unit(left + 1e-9 * self._z), self.sensors - len(directions)
+        # Steering vectors keep a little of that part, or one beside a removed wave would fit that wave's small errors.
+        rest._whitener = self._whitener - 0.9 * self._whitener @ along
+        return rest
 
     def _whiten(self, white: float) -> None:
         self._white, scales = white, (self._levels + white) ** -0.5

@@ -1,6 +1,7 @@
 """Share the picked cells out among sources, and find each source's direction from its own cells."""
 
 import math
+from copy import copy
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -21,6 +22,8 @@ _ECHO_SHIFT = 0.05
 # To be significant: the least excess agreement, in standard deviations of chance and on average; the least gain.
 _ALONE, _AMONG_OTHERS, _LEAST_GAIN = (7.0, 0.05), (15.0, 0.1), 0.035
 _MOST_SOURCES = 8
+# A masked source displaces one that is this many beamwidths from another, or any if its own excess is this clear.
+_TWIN, _CLEAR_EXCESS = 0.15, 0.25
 
 
 class Mixture:
@@ -62,16 +65,16 @@ class Mixture:
             if sources is None and not self._significant(more).all():
                 break
             directions = more
-        return self.near(directions)
+        found = self.near(directions)
+        return found if found.significant.all() else self._with_masked(found)
 
     def near(self, directions: np.ndarray) -> Sources:
         """The fit that starts from these K x D directions."""
         for precision in (0.4, 0.15, 0.005):
             directions = self._moved(directions, precision)
-        memberships = self._memberships(directions)
-        spreads = [self._spread(*source) for source in zip(directions, memberships.T * self._weights, strict=True)]
+        spreads = [self._spread(*source) for source in zip(directions, self._own_weights(directions), strict=True)]
         # The direct sound's share of the cells' energy stands for its share of the whole.
-        shares = self._energies @ (memberships * self._excess(directions)) / self._energies.sum()
+        shares = self._energies @ (self._memberships(directions) * self._excess(directions)) / self._energies.sum()
         return Sources(directions, np.array(spreads), np.maximum(shares, 0), self._significant(directions))
 
     def spectrum(self) -> np.ndarray:
@@ -80,6 +83,31 @@ class Mixture:
         for j, cells in self._field.by_bin():
             votes[j] = self._weights[cells] @ _softmax(3 * _SHARPNESS * self._grid[cells])
         return votes
+
+    def _with_masked(self, found: Sources) -> Sources:
+        """A source that a louder one masks in every cell wins none, but shows once the louder is projected out.
+
+        It takes the place of one that is not significant. An echo would show likewise, so it is not significant either.
+        """
+        if not 0 < found.significant.sum() < self._field.sensors - 1:
+            return found
+        sure = self.near(found.directions[found.significant])
+        spares = Sources(*(column[~found.significant] for column in found))
+        while len(spares.directions) and len(sure.directions) < self._field.sensors - 1:
+            rest = copy(self)
+            rest._field = self._field.without(sure.directions)
+            rest._energies = self._energies * (1 - self._field.agreement(sure.directions).max(axis=1))
+            rest._scan()
+            masked = rest.near(rest._with_another(sure.directions[:0]))
+            gaps = np.linalg.norm(spares.directions[:, None] - sure.directions, axis=2).min(axis=1)
+            is_twin = gaps.min() < _TWIN * self._field.beamwidth(self._weights)
+            is_clear = self._weights @ rest._excess(masked.directions)[:, 0] > _CLEAR_EXCESS
+            if not (masked.significant[0] and (is_twin or is_clear)):
+                break
+            shares = masked.shares * rest._energies.sum() / self._energies.sum()
+            sure = sure.joined(masked._replace(shares=shares, significant=~masked.significant))
+            spares = Sources(*(np.delete(column, gaps.argmin(), axis=0) for column in spares))
+        return sure.joined(spares) if len(sure.directions) > found.significant.sum() else found
 
     def _scan(self) -> None:
         self._grid = self._field.scan(self._sky.directions)
@@ -102,6 +130,11 @@ class Mixture:
     def _memberships(self, directions: np.ndarray) -> np.ndarray:
         return _softmax(_SHARPNESS * self._affinities(directions))[:, :-1]
 
+    def _own_weights(self, directions: np.ndarray) -> np.ndarray:
+        """K x C. Segments in which the direct sound is clear count for more."""
+        clarity = self._segment_means(np.maximum(self._excess(directions), 0)).max(axis=1, initial=0) + 1e-3
+        return self._memberships(directions).T * self._weights * clarity[self._segments] ** 2
+
     def _with_another(self, directions: np.ndarray) -> np.ndarray:
         reached = self._affinities(directions).max(axis=1, keepdims=True).astype(np.float32)
         weights = self._weights.astype(np.float32)
@@ -112,7 +145,7 @@ class Mixture:
 
     def _moved(self, directions: np.ndarray, precision: float) -> np.ndarray:
         """One turn of sharing out and climbing, to `precision` grid steps."""
-        step, weights = math.radians(self._sky.step_deg), self._memberships(directions).T * self._weights
+        step, weights = math.radians(self._sky.step_deg), self._own_weights(directions)
         moved = [
             climb(self._field.total(own), start, step, precision * step)
             for start, own in zip(directions, weights, strict=True)
@@ -172,7 +205,7 @@ class Mixture:
             scatter += sums.T @ sums
         indirect = 1 - np.average(self._excess(direction[None])[:, 0], weights=weights)
         shift = _ECHO_SHIFT * indirect * self._field.beamwidth(weights) * self._field.in_room
-        return angle_spread(direction, yielding @ scatter @ yielding + shift**2 * np.eye(len(direction)))
+        return angle_spread(direction, yielding @ scatter @ yielding + (shift**2 + 1e-8) * np.eye(len(direction)))
 
 
 def _trusted(power: np.ndarray) -> np.ndarray:
