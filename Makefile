@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable
 CONFIGS := $(wildcard configs/*.yaml)
 
 .PHONY: install demo test lint smoke figures docs bench weights constraints
@@ -29,10 +29,11 @@ figures: .venv/installed
 	$(BIN)/sblx report
 
 docs: .venv/installed
-	$(BIN)/python docs/update_reference.py
+	$(BIN)/python -m docs.update_reference
+	$(BIN)/sblx init .
 
 bench: .venv/installed-bench
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(PARTS)
 
 weights: install
 	for config in configs/training/*.yaml; do $(BIN)/sblx train $$config --out sbl_experiments/weights || exit 1; done

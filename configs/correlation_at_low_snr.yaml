@@ -14,8 +14,9 @@ claims:
     beat: "bsbl, beta = 0"
     where: {snr_db: [-10, -5, 0]}
     question: Does modelling temporal correlation help?
-  - text: There, learning beta lowers it.
-    methods: "bsbl, learned beta"
+  - text: There, knowing or learning beta makes gross errors rarer.
+    methods: [bsbl, "bsbl, learned beta"]
+    metric: outliers
     beat: "bsbl, beta = 0"
     where: {snr_db: [-10, -5, 0]}
     question: Does modelling temporal correlation help?

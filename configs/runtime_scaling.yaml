@@ -1,12 +1,11 @@
 title: Time against the grid (M = 180 / step), sensors and snapshots, with a temporal correlation of 0.5
 source: BSBL Table 2
-trials: 50
 scenario: {correlation: 0.5, angle_jitter_deg: 2}
 sweep_mode: separate
 sweep:
   grid_step_deg: [0.25, 0.5, 1, 2]
-  sensors: [4, 8, 16, 32, 64]
-  snapshots: [2, 4, 16, 64]
+  sensors: [4, 8, 16, 32]
+  snapshots: [2, 4, 8, 16, 32]
 methods:
   - {name: bsbl, correlation: 0.5}
   - {name: bsbl-appr, correlation: 0.5}

@@ -73,8 +73,8 @@ def print_results(results: Results) -> None:
         print(f"\n{caption}")
         print_table(header, lines)
     print()
-    for (label, reason), rows in summary[summary["skipped"] != ""].groupby(["method", "skipped"], sort=False):
-        print(f"Skipped {label} at {len(rows)} of {len(results.trials)} points: it {reason}")
+    for label, rows in summary[summary["skipped"] != ""].groupby("method", sort=False):
+        print(f"Skipped {label} at {len(rows)} of {len(results.trials)} points: it {rows['skipped'].iloc[0]}")
     for label, rows in summary[summary["failures"] > 0].groupby("method", sort=False):
         print(f"{label} failed in {rows['failures'].sum():,} trials; the first: {rows['first_error'].iloc[0]}")
     if summary["failures"].any():

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
 from sbl_experiments.experiments.plan import plotted_metrics
 from sbl_experiments.experiments.results import Results
@@ -39,12 +39,16 @@ def draw(results: Results) -> Figure:
     figure = Figure(figsize=(width * columns, height), layout="constrained")
     styles, summary = method_styles(results), results.summary
     legend = {legend_label(results, label): Line2D([], [], **style) for label, style in styles.items()}
+    first_axes: dict[str, Axes] = {}
     for index, (metric, panel) in enumerate(layout):
-        axes = figure.add_subplot(rows, columns, index + 1)
+        axes = figure.add_subplot(rows, columns, index + 1, sharey=first_axes.get(metric.column))
+        first_axes.setdefault(metric.column, axes)
         bound = _usable_bound(metric, summary)
         _draw_panel(axes, results, panel, metric, bound, styles)
         if bound:
             legend[bound.label] = Line2D([], [], **_BOUND_STYLE)
+    for metric in metrics:
+        _finish_y_axis(first_axes[metric.column], metric, summary)
     if summary["failures"].any():
         legend["Some trials raised errors"] = Line2D([], [], **_FAILURE_STYLE)
     note = _note(results, metrics) + (f" Only the first {MAX_PANELS} panels are drawn." * (len(panels) > MAX_PANELS))
@@ -89,10 +93,6 @@ def _draw_panel(
             axes.axhline(least.mean(), **_BOUND_STYLE)
         else:
             axes.plot(least.index, least, **_BOUND_STYLE)
-    if metric.kind == "rate":
-        axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
-    elif (rows[metric.column].clip(lower=metric.floor) > 0).any():
-        axes.set_yscale("log")
     ticks = np.unique(rows["x"])
     if not numeric:
         axes.set_xticks(ticks, [_tick(value) for value in values.unique()], rotation=30, ha="right")
@@ -105,6 +105,19 @@ def _draw_panel(
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     title = "\n".join(f"{axis_label(results, key)}: {_tick(value)}" for key, value in panel.fixed.items())
     axes.set(xlabel=axis_label(results, panel.x_key) if panel.x_key else "", ylabel=metric.label, title=title)
+
+
+def _finish_y_axis(axes: Axes, metric: Metric, summary: pd.DataFrame) -> None:
+    if metric.kind == "rate":
+        axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
+    elif (summary[metric.column].clip(lower=metric.floor) > 0).any():
+        axes.set_yscale("log")
+        low, high = axes.get_ylim()
+        # Over a few decades, plain numbers at 1, 2 and 5 read better than powers of ten.
+        if high / low < 3000 and low > 1e-3:
+            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high / low > 5 else AutoLocator())
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _tick(value: Any) -> str:
@@ -121,6 +134,8 @@ def _note(results: Results, metrics: list[Metric]) -> str:
     for metric in metrics:
         if (summary[metric.column] < metric.floor).any():
             note += f" Values below {metric.floor:g} are drawn there."
+    if any(metric.bounds and _usable_bound(metric, summary) is None for metric in metrics):
+        note += " No Cramer-Rao bound applies to this scenario."
     if skipped := summary["method"][summary["skipped"] != ""].unique().tolist():
         note += f" Left out where they cannot apply: {plain(', '.join(skipped))}."
     return note

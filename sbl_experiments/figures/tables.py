@@ -57,7 +57,9 @@ def tables(results: Results) -> list[Table]:
                 header = [str(value) for value in rows[x_key].unique()]
                 lines = [[label, *own[metric.column]] for label, own in rows.groupby("method", sort=False)]
                 lines += [
-                    [bound.label, *rows.groupby(x_key, sort=False)[bound.column].first()] for bound in metric.bounds
+                    [bound.label, *rows.groupby(x_key, sort=False)[bound.column].first()]
+                    for bound in metric.bounds
+                    if rows[bound.column].notna().any()
                 ]
             caption = metric.label + (f" against {x_key}" if x_key else "") + (f", {place_of(fixed)}" if fixed else "")
             made.append(Table(caption, ["method", *header], lines))

@@ -185,5 +185,16 @@ class Scene(Settings):
         """Whether every trial has the same angles."""
         return self.angles_deg is not None and not self.angle_jitter_deg
 
+    @property
+    def angles_can_degenerate(self) -> bool:
+        """Whether draws come arbitrarily near endfire or each other, where a bound has no finite mean over trials."""
+        if self.angles_deg is None:
+            ends, gap = np.array(self.angle_range_deg), self.min_separation_deg
+        else:
+            ends = self._fixed_angles(self.angles_deg)
+            gap = np.diff(np.sort(ends)).min(initial=180)
+        can_meet = self.source_count > 1 and not self.separation_deg and gap <= 2 * self.angle_jitter_deg
+        return bool(can_meet or np.abs(ends).max() + self.angle_jitter_deg >= 90)
+
     def _fixed_angles(self, angles: tuple[float, ...]) -> np.ndarray:
         return angles[0] + self.separation_deg * np.arange(len(angles)) if self.separation_deg else np.array(angles)

@@ -51,3 +51,18 @@ def test_each_flaw_has_its_stated_size():
     np.testing.assert_allclose(
         response_seen(coupling=0.3, coupling_phase_deg=90)[0], toeplitz(taps, taps) @ ideal, atol=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, False),
+        ({"sources": 1}, True),
+        ({"sources": 2, "angle_range_deg": [-60, 60]}, True),
+        ({"sources": 2, "angle_range_deg": [-60, 60], "min_separation_deg": 1}, False),
+        ({"angles_deg": [0, 4], "angle_jitter_deg": 2}, True),
+        ({"angles_deg": [0, 4], "angle_jitter_deg": 2, "separation_deg": 1}, False),
+    ],
+)
+def test_draws_whose_bound_has_no_mean_are_recognised(keys, expected):
+    assert Scene(**keys).angles_can_degenerate is expected

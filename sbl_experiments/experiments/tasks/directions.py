@@ -1,5 +1,6 @@
 """Scoring for the tasks that find directions."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,7 +31,7 @@ def _separated(rows: Arrays) -> np.ndarray:
 
 
 class DirectionTask(Task):
-    """Subclasses draw `true_deg`, and give the bounds' variances in `reference`."""
+    """Subclasses draw `true_deg`."""
 
     scalar_columns = ("crb_deg2", "conditional_crb_deg2")
     list_columns = ("true_deg", "estimate_deg")
@@ -70,6 +71,15 @@ class DirectionTask(Task):
         "correlation_phase_deg": "Phase of β (degrees)",
         "position_error": "Position error (wavelengths)",
     }
+
+    @abstractmethod
+    def bounds(self, scenario: Any, data: Arrays) -> tuple[np.ndarray | float, np.ndarray | float]:
+        """The stochastic and the conditional bound's mean variance, for each trial or for all; NaN if there is none."""
+
+    def reference(self, scenario: Any, data: Arrays) -> Arrays:
+        variances = (np.nan, np.nan) if scenario.angles_can_degenerate else self.bounds(scenario, data)
+        columns = (np.broadcast_to(variance, len(data["x"])) for variance in variances)
+        return {"true_deg": data["true_deg"], **dict(zip(self.scalar_columns, columns, strict=True))}
 
     def score(self, data: Arrays, answer: Directions) -> Arrays:
         paired = pair(data["true_deg"], answer.angles_deg)

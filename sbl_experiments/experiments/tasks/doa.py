@@ -46,21 +46,14 @@ class DoaTask(DirectionTask):
     def setup(self, problem: Problem) -> Arrays:
         return {"positions": problem.line.positions[np.argsort(problem.line.order)]}
 
-    def reference(self, scenario: Scene, data: Arrays) -> Arrays:
-        """The bounds are those of the flawless array; the stochastic one takes the snapshots as independent."""
-        trials, snapshots = len(data["x"]), scenario.snapshots
+    def bounds(self, scenario: Scene, data: Arrays) -> tuple[np.ndarray | float, np.ndarray | float]:
+        """They are those of the flawless array; the stochastic one takes the snapshots as independent."""
         layout = scenario.sensor_positions, data["true_deg"][: 1 if scenario.angles_are_fixed else None]
+        noise, snapshots = scenario.noise_variance, scenario.snapshots
         expected = source_covariance(scenario.powers, scenario.source_correlation)
-        stochastic = angle_variances(*layout, expected, scenario.noise_variance, snapshots, "stochastic").mean(axis=1)
-        conditional = np.full(trials, np.nan)
+        stochastic = angle_variances(*layout, expected, noise, snapshots, "stochastic").mean(axis=1)
         # With one amplitude a source, the variance goes as 1/|s|^2, which has no finite mean.
-        if snapshots > 1 and scenario.correlation < 1:
-            drawn = data["signals"] @ data["signals"].conj().mT / snapshots
-            conditional = angle_variances(*layout, drawn, scenario.noise_variance, snapshots, "deterministic").mean(
-                axis=1
-            )
-        return {
-            "true_deg": data["true_deg"],
-            "crb_deg2": np.broadcast_to(stochastic, trials),
-            "conditional_crb_deg2": conditional,
-        }
+        if snapshots == 1 or scenario.correlation == 1:
+            return stochastic, np.nan
+        drawn = data["signals"] @ data["signals"].conj().mT / snapshots
+        return stochastic, angle_variances(*layout, drawn, noise, snapshots, "deterministic").mean(axis=1)

@@ -70,19 +70,17 @@ class WidebandTask(DirectionTask):
         positions = np.outer(band.wavenumbers, band.positions[np.argsort(band.order)])
         return {"positions": positions, "frequencies_hz": band.wavenumbers}
 
-    def reference(self, scenario: WidebandScene, data: Arrays) -> Arrays:
-        """The bounds take bins and frames as independent, which only Gaussian bins are; other waveforms get none."""
-        trials, snapshots = len(data["x"]), scenario.snapshots
-        stochastic = conditional = np.full(trials, np.nan)
-        if scenario.waveform == "gaussian":
-            angles = data["true_deg"][: 1 if scenario.angles_are_fixed else None]
-            expected = source_covariance(scenario.powers, scenario.source_correlation)
-            stochastic = np.broadcast_to(_mean_variance(scenario, angles, expected, "stochastic"), trials)
-            # With one amplitude a source, the variance goes as 1/|s|^2, which has no finite mean.
-            if len(scenario.bins) > 1 or (snapshots > 1 and scenario.correlation < 1):
-                drawn = data["signals"] @ data["signals"].conj().mT / snapshots
-                conditional = _mean_variance(scenario, angles, drawn, "deterministic")
-        return {"true_deg": data["true_deg"], "crb_deg2": stochastic, "conditional_crb_deg2": conditional}
+    def bounds(self, scenario: WidebandScene, data: Arrays) -> tuple[np.ndarray | float, np.ndarray | float]:
+        """They take bins and frames as independent, which only Gaussian bins are; other waveforms get none."""
+        if scenario.waveform != "gaussian":
+            return np.nan, np.nan
+        angles, snapshots = data["true_deg"][: 1 if scenario.angles_are_fixed else None], scenario.snapshots
+        expected = source_covariance(scenario.powers, scenario.source_correlation)
+        stochastic = _mean_variance(scenario, angles, expected, "stochastic")
+        if len(scenario.bins) == 1 and (snapshots == 1 or scenario.correlation == 1):  # no finite mean, as in `doa`
+            return stochastic, np.nan
+        drawn = data["signals"] @ data["signals"].conj().mT / snapshots
+        return stochastic, _mean_variance(scenario, angles, drawn, "deterministic")
 
 
 def _mean_variance(scenario: WidebandScene, angles_deg: np.ndarray, covariance: np.ndarray, kind: Kind) -> np.ndarray:
