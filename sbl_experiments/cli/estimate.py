@@ -25,7 +25,7 @@ def estimate(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Complex snapshots (.npy, .npz, .mat, .csv, raw IQ) or audio (.wav, .flac). "
             "Several files are one channel each, in the order given.",
         ),
