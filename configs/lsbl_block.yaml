@@ -11,17 +11,17 @@ methods:
   - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15}
   - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100}
   - {name: eb-sbl, label: EB-SBL}
-  - {name: eb-sbl, label: "EB-SBL, B = I", learn_correlation: false}  # the signs in a block are independent
+  - {name: eb-sbl, label: "EB-SBL from r = 0.9", correlation: 0.9}  # the start in its authors' program
   - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
 plot: {metric: [mse, failure]}
 claims:
   - text: 8 layers have a lower relative MSE than EB-SBL, and than PC-SBL with 15 or 100 steps
     methods: L-SBL
-    beat: [EB-SBL, "EB-SBL, B = I", "PC-SBL, 15 steps", "PC-SBL, 100 steps"]
+    beat: [EB-SBL, EB-SBL from r = 0.9, "PC-SBL, 15 steps", "PC-SBL, 100 steps"]
     metric: mse
   - text: 8 layers have a lower failure rate than EB-SBL, and than PC-SBL with 15 or 100 steps
     methods: L-SBL
-    beat: [EB-SBL, "EB-SBL, B = I", "PC-SBL, 15 steps", "PC-SBL, 100 steps"]
+    beat: [EB-SBL, EB-SBL from r = 0.9, "PC-SBL, 15 steps", "PC-SBL, 100 steps"]
     metric: failure
   - text: 8 layers cost less than 15 steps of PC-SBL
     methods: L-SBL

@@ -8,3 +8,5 @@ final_steps: 2000
 final_loss_power: 0.2
 batch: 16
 validation_trials: 256
+learning_rate: 0.005
+entry_rate: 0.0005

@@ -9,5 +9,5 @@ all_layer_steps: 30
 final_steps: 4000
 final_loss_power: 0.3
 batch: 24
-learning_rate: 0.006
+learning_rate: 0.004
 validation_trials: 200

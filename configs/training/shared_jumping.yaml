@@ -7,5 +7,5 @@ all_layer_steps: 25
 final_steps: 2000
 final_loss_power: 0.3
 batch: 32
-learning_rate: 0.006
+learning_rate: 0.004
 validation_trials: 256

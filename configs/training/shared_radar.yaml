@@ -7,5 +7,5 @@ all_layer_steps: 15
 final_steps: 1500
 final_loss_power: 0.2
 batch: 16
-learning_rate: 0.005
+learning_rate: 0.004
 validation_trials: 128

@@ -4,6 +4,7 @@ JAX differentiates one layer, and the compiled MAP stage runs between the layers
 depth and phase, and no factorisation goes through XLA.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -50,7 +51,7 @@ class Objective:
 
         def backward(parameters: Tensors, state: Tensors, context: Any, slopes: Tensors) -> Any:
             # Running the layer again is cheaper than passing its intermediate values out and in.
-            return jax.vjp(lambda *inputs: layer(*inputs, context), parameters, state)[1](slopes)
+            return jax.vjp(partial(layer, context=context), parameters, state)[1](slopes)
 
         self._layer, self._backward, self._loss = jax.jit(layer), jax.jit(backward), jax.jit(jax.value_and_grad(loss))
 

@@ -21,12 +21,11 @@ from sbl_experiments.support.files import write_atomically
 from sbl_experiments.support.fingerprint import digest, module_fingerprint
 from sbl_experiments.training.examples import TRAINING, VALIDATION, WEIGHTS, Examples
 from sbl_experiments.training.gradient import Objective
+from sbl_experiments.training.optimiser import optimiser
 from sbl_experiments.training.parameters import as_weights, initial_parameters
 
 _REPORT_STEPS = 500
 _WARM_UP = 0.03
-# A nearly singular trial can have a huge slope. A limit this low gives every batch about the same say.
-_GRADIENT_LIMIT = 1e-3
 
 
 class Phase(NamedTuple):
@@ -71,11 +70,11 @@ class Trainer:
             recipe.architecture.initial_weights(rng, system.dictionary, system.vectors) for _ in range(recipe.layers)
         ]
         self.layers = jax.tree.map(np.float32, [initial_parameters(recipe, weights) for weights in first])
-        adam = optax.chain(optax.zero_nans(), optax.clip_by_global_norm(_GRADIENT_LIMIT), optax.scale_by_adam(b2=0.99))
-        self._moments = [adam.init(parameters) for parameters in self.layers]
+        rule = optimiser(recipe.architecture)
+        self._moments = [rule.init(parameters) for parameters in self.layers]
 
         def update(parameters: Tensors, moments: Any, gradient: Tensors, rate: float) -> tuple[Tensors, Any]:
-            direction, moments = adam.update(gradient, moments)
+            direction, moments = rule.update(gradient, moments, parameters)
             return optax.apply_updates(parameters, jax.tree.map(lambda part: -rate * part, direction)), moments
 
         self._update = jax.jit(update)

@@ -97,7 +97,7 @@ def test_eb_sbl_equals_block_sbl_on_the_expanded_matrix(field):
             moments += (g[i] * b - g[i] ** 2 * b @ h @ b + mean @ mean.conj().T / 2).real / g[i]
             g[i] *= np.sqrt(np.trace(u.conj().T @ b @ u).real / 2 / np.trace(h @ b).real)
         r = np.diag(moments, 1).mean() / np.diag(moments).mean()
-    np.testing.assert_allclose(recover(a, y, method="eb-sbl", max_iter=3, noise=NOISE).x, x, atol=1e-8)
+    np.testing.assert_allclose(recover(a, y, method="eb-sbl", correlation=0.9, max_iter=3, noise=NOISE).x, x, atol=1e-8)
 
 
 @both_fields

@@ -53,7 +53,8 @@ def draw(results: Results) -> Figure:
         axes.grid(False)
     axes.set_xlabel("Input: squared estimates, then error variances")
     figure.colorbar(image, ax=figure.axes, label="Weight", aspect=40)
-    return finish(figure, results.config.title, "The colour scale is linear up to 0.1, and logarithmic beyond.")
+    note = "The colour scale is linear up to 0.1, and logarithmic beyond. Training moves the near diagonals as wholes."
+    return finish(figure, results.config.title, note)
 
 
 def findings(results: Results) -> list[Finding]:

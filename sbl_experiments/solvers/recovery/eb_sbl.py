@@ -10,7 +10,6 @@ from sbl_experiments.solvers.recovery.system import System
 from sbl_experiments.support.jit import inline, kernel
 
 _PRUNE = 1e-4
-_FIRST_CORRELATION = 0.9
 _MAX_CORRELATION = 0.99
 
 
@@ -25,8 +24,8 @@ class EbSbl(NoiseAware):
 
     window: int = Field(4, ge=1, le=8)
     """The length of a window."""
-    learn_correlation: bool = True
-    """Learn r, from 0.9. Otherwise B = I, which suits independent amplitudes."""
+    correlation: float = Field(0.0, ge=-_MAX_CORRELATION, le=_MAX_CORRELATION)
+    """Where r starts. The authors' program has 0.9, from which it seldom recovers blocks with independent signs."""
     tolerance: Tolerance = 1e-5
     max_iter: StepLimit = 500
 
@@ -36,8 +35,6 @@ class EbSbl(NoiseAware):
         return super().obstacle(problem)
 
     def infer(self, system: System, problem: Problem, truths: Truths) -> Signals:
-        learn = self.learn_correlation and self.window > 1
-
         def step(trials: np.ndarray, state: State) -> tuple[np.ndarray, State]:
             g, r = state
             prior = np.zeros((len(g), 1, self.window, system.columns))
@@ -45,11 +42,11 @@ class EbSbl(NoiseAware):
             u, h = system.posterior(prior, trials=trials)
             parts = np.concatenate([u.real, u.imag], axis=1) if problem.is_complex else u
             x = np.zeros(parts.shape)
-            _update(prior, parts, np.ascontiguousarray(h), system.vectors, learn, g, r, x)
+            _update(prior, parts, np.ascontiguousarray(h), system.vectors, g, r, x)
             return x[:, : system.vectors] + 1j * x[:, system.vectors :] if problem.is_complex else x, (g, r)
 
         g = np.full((system.trials, system.columns - self.window + 1), 1 / self.window)
-        return iterate(step, (g, np.full(system.trials, _FIRST_CORRELATION * learn)), self.max_iter, self.tolerance)
+        return iterate(step, (g, np.full(system.trials, self.correlation)), self.max_iter, self.tolerance)
 
 
 @kernel
@@ -67,7 +64,6 @@ def _update(
     u: np.ndarray,
     h: np.ndarray,
     vectors: int,
-    learn: bool,
     g: np.ndarray,
     r: np.ndarray,
     x: np.ndarray,
@@ -99,7 +95,7 @@ def _update(
             live += g[trial, i] > 0.0
             updated = g[trial, i] * np.sqrt(max(fit[i], 0.0) / (doubt[i] + 1e-300))
             g[trial, i] = 0.0 if updated < _PRUNE else updated
-        if learn and live:
+        if window > 1 and live:
             r[trial] = _correlation(surplus, r[trial], live, products)
 
 

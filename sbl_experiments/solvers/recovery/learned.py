@@ -62,7 +62,7 @@ class Learned(RecoverySolver):
         misfits = min((self._misfits(weights, problem) for weights in self._candidates()), key=len)
         if misfits:
             whose = "its weights" if self.weights else "the nearest shipped ones"
-            return f"needs weights for this problem, and {whose} {' and '.join(misfits)}. {self._remedy(problem)}"
+            return f"needs weights for this problem, but {whose} are {' and '.join(misfits)}. {self._remedy(problem)}"
         return super().obstacle(problem)
 
     def _candidates(self) -> list[Weights]:
@@ -80,26 +80,28 @@ class Learned(RecoverySolver):
         K, the amplitudes and the noise level may differ: how a network copes with that is worth measuring.
         """
         if weights.recipe.network != self.network:
-            return [f"are for {weights.recipe.network}"]
+            return [f"for {weights.recipe.network}"]
         return min((self._differences(weights, trained, problem) for trained in weights.recipe.scenario), key=len)
 
     def _differences(self, weights: Weights, trained: SparseScenario, problem: Problem) -> list[str]:
         any_size, scenario, found = self.network == "l-sbl-shared", problem.scenario, []
         if not any_size and (trained.rows, trained.columns) != (problem.rows, problem.columns):
-            found.append(f"are for {trained.rows} x {trained.columns}")
+            found.append(f"for {trained.rows} x {trained.columns}")
         elif weights.matrix is not None and not (
             problem.dictionary and np.abs(problem.dictionary.unit[0] - weights.matrix).max() < 1e-5
         ):
-            found.append("are for another matrix")
+            found.append("for another matrix")
         any_count = any_size and trained.joint and min(trained.vectors, problem.vectors) > 1
         if trained.vectors != problem.vectors and not any_count:
-            found.append(f"are for L = {trained.vectors}")
+            found.append(f"for L = {trained.vectors}")
         # A user's own data has no stated pattern: naming the weights states it, and so does a matrix that is theirs.
         implied = trained.pattern if self.weights or weights.matrix is not None else "plain"
         if trained.pattern != (scenario.pattern if scenario else implied):
-            found.append(f"are for the {trained.pattern} pattern")
+            found.append(f"for the {trained.pattern} pattern")
+        elif scenario and trained.radar != scenario.radar:
+            found.append("for another radar")
         if scenario and (trained.snr_db is None) != (scenario.snr_db is None):
-            found.append("are for noiseless data" if trained.snr_db is None else "are for noisy data")
+            found.append("for noiseless data" if trained.snr_db is None else "for noisy data")
         return found
 
     def _remedy(self, problem: Problem) -> str:

@@ -48,7 +48,7 @@ class Recipe(Settings):
     batch: int = Field(64, ge=1, le=4096)
     """Trials in a batch. Every batch is new."""
     learning_rate: float = Field(0.01, gt=0, le=1)
-    """Adam's highest rate. In each phase it rises briefly, then falls along a cosine."""
+    """The optimiser's highest rate. In each phase it rises briefly, then falls along a cosine."""
     entry_rate: float = Field(0.01, gt=0, le=1)
     """The share of that rate at which single entries of a dense matrix move. Its diagonals move at the full rate."""
     clipped_share: float = Field(0.1, ge=0, lt=1)

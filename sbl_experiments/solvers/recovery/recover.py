@@ -48,7 +48,7 @@ def recover(a: ArrayLike, y: ArrayLike, *, method: str = "sbl-fixed-point", **op
     kind = np.result_type(a, y)
     a, batch = np.asarray(a, kind, order="C"), np.asarray(batch.mT, kind, order="C")
     dictionary = Dictionary(a) if a.ndim == 2 else None
-    problem = Problem(*a.shape[-2:], batch.shape[1], dictionary, is_complex=kind.kind == "c")
+    problem = Problem(a.shape[-2], a.shape[-1], batch.shape[1], dictionary, is_complex=kind.kind == "c")
     if obstacle := solver.obstacle(problem):
         raise InputError(f"{method} {obstacle}")
     found = solver.solve(Measurements(batch, None if dictionary else a), problem)

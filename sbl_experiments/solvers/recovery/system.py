@@ -128,7 +128,7 @@ class System:
         if scratch is None and groups not in self._scratch:
             self._scratch[groups] = Scratch.create(operator, self.vectors // groups)
         prior = g.reshape(len(g), groups, -1, self.columns)
-        prior = np.require(np.tile(prior, 2) if is_complex else prior, float, "CW")
+        prior = np.require(np.tile(prior, 2) if is_complex else prior, float, ["C", "W"])
         u, h = np.empty((len(g), self.vectors, prior.shape[3])), np.empty(prior.shape)
         run_stage(operator, y, self.noise, chosen, prior, scratch or self._scratch[groups], u, h)
         if is_complex:
