@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Temporal correlation of 0.95 over 24 snapshots
 scenario: {snapshots: 24, correlation: 0.95, correlation_phase_deg: 50, angle_jitter_deg: 2}
 sweep:

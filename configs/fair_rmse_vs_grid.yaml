@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Against the grid step, with jittered angles and every on-grid method refined alike
 scenario: {angle_jitter_deg: 5}
 sweep:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Against SNR, with jittered angles and every on-grid method refined alike
 scenario: {angle_jitter_deg: 2}
 sweep:

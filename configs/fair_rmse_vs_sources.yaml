@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Against the number of sources, 10 degrees apart within 60 of broadside, refined alike
 scenario: {snapshots: 10, angle_range_deg: [-60, 60], min_separation_deg: 10}
 sweep:

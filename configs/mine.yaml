@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: A method of your own beside the built-in ones
 sweep:
   snr_db: [0, 10, 20, 30]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Off-grid Bayesian methods against the number of snapshots
 source: BSBL Fig. 12
 sweep:

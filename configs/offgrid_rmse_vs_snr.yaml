@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Off-grid Bayesian methods against SNR
 source: BSBL Fig. 13
 sweep:

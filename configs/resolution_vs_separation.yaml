@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Resolving two sources at 15 dB, with every on-grid method refined alike
 scenario: {angles_deg: [10, 20], angle_jitter_deg: 2, snr_db: 15}
 sweep:

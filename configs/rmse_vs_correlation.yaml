@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against temporal correlation
 source: BSBL Fig. 2
 sweep:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against the grid step
 source: BSBL Fig. 6
 sweep:

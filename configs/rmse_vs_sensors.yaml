@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against the number of sensors, at 20 snapshots
 source: BSBL Fig. 5
 scenario: {snapshots: 20}

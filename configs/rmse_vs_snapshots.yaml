@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against the number of snapshots
 source: BSBL Fig. 3
 sweep:

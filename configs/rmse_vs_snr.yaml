@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against SNR
 source: BSBL Fig. 4
 sweep:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: RMSE against the number of sources, at random angles and 10 snapshots
 source: BSBL Fig. 7
 scenario: {snapshots: 10}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Time against the grid (M = 180 / step), sensors and snapshots, with a temporal correlation of 0.5
 source: BSBL Table 2
 scenario: {correlation: 0.5, angle_jitter_deg: 2}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 title: Spatial spectra at 10 dB and 10 snapshots
 scenario: {snapshots: 10, snr_db: 10}
 methods:

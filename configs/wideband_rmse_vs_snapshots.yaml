@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: wideband
 title: RMSE against snapshots, for three chirps
 source: BSBL Fig. 9

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: wideband
 title: RMSE against SNR, for three chirps
 source: BSBL Fig. 10

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: wideband
 title: Spectra of two chirps over angle and frequency
 source: BSBL Fig. 8

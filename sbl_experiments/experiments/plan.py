@@ -88,6 +88,7 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     """Check the whole config, and list its cells. `only` keeps the methods with these labels or names."""
     task = task_named(config.task)
     entries = _entries(config)
+    config = _with_labels_as_spelt(config, entries)
     _check_references(config, task, entries)
     chosen = _choose(entries, only)
     points = list(_points(config))
@@ -153,6 +154,21 @@ def _choose(entries: list[_Entry], only: tuple[str, ...]) -> list[_Entry]:
             raise InputError("--methods: " + unknown("method of this config", wish, [entry.label for entry in entries]))
         chosen.update(matches)
     return [entry for entry in entries if entry.index in chosen or not only]
+
+
+def _with_labels_as_spelt(config: Config, entries: list[_Entry]) -> Config:
+    """Let the claims name a method in any letter case."""
+    spellings = {entry.label.lower(): entry.label for entry in entries} | {
+        entry.label: entry.label for entry in entries
+    }
+
+    def spelt(labels: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(spellings.get(label) or spellings.get(label.lower(), label) for label in labels)
+
+    claims = (
+        claim.model_copy(update={"methods": spelt(claim.methods), "beat": spelt(claim.beat)}) for claim in config.claims
+    )
+    return config.model_copy(update={"claims": tuple(claims)})
 
 
 def _check_references(config: Config, task: Task, entries: list[_Entry]) -> None:

@@ -10,7 +10,7 @@ from sbl_experiments.recordings.findings import Finder, Finding, Source, sources
 from sbl_experiments.recordings.geometry import Geometry
 from sbl_experiments.recordings.snapshots import Snapshots
 from sbl_experiments.solvers.registry import METHODS
-from sbl_experiments.solvers.sky import aperture
+from sbl_experiments.solvers.steps.sky import aperture
 from sbl_experiments.support.errors import InputError, unknown
 
 DEFAULT_METHOD = "sbl-gridless"

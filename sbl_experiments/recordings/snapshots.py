@@ -16,6 +16,8 @@ _MOST_VALUES = 2**24
 _PIECE = 2**20
 # A covariance with no count still needs one to be solved. Nothing that depends on it is reported.
 _NOMINAL_SNAPSHOTS = 1000
+# A wave along a longer row than this is taken to be a tone in time.
+_MOST_LIKELY_SENSORS = 64
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def _sensor_axis(matrix: np.ndarray, request: Request, layout: Layout, notes: li
     if any(mismatches):
         return mismatches.index(None)
     # With only a spacing, either side could be the sensors. A far shorter one is, unless the other shows waves.
-    if columns >= 4 * rows or (rows >= max(4 * columns, 33) and not _has_waves_down_columns(matrix)):
+    wide = columns >= 4 * rows and (columns > _MOST_LIKELY_SENSORS or not _has_waves_down_columns(matrix.T))
+    if wide or (rows >= max(4 * columns, 33) and not _has_waves_down_columns(matrix)):
         sensors = min(rows, columns)
         notes.append(
             f"{heading}, and its {sensors} {'rows' if sensors == rows else 'columns'} were taken as the channels; "

@@ -11,10 +11,10 @@ from sbl_experiments.model.frames import Framing
 from sbl_experiments.recordings.audio import Audio
 from sbl_experiments.recordings.findings import Finder, Finding, Source, sources_of
 from sbl_experiments.recordings.geometry import Geometry
-from sbl_experiments.solvers.onset.cells import SEGMENT_FRAMES
-from sbl_experiments.solvers.onset.method import Onset
-from sbl_experiments.solvers.onset.mixture import Mixture
-from sbl_experiments.solvers.sky import Sky, Sources, angles_of, aperture, distances
+from sbl_experiments.solvers.audio.cells import SEGMENT_FRAMES
+from sbl_experiments.solvers.audio.mixture import Mixture
+from sbl_experiments.solvers.audio.onset import Onset
+from sbl_experiments.solvers.steps.sky import Sky, Sources, angles_of, aperture, distances
 from sbl_experiments.support.errors import InputError, unknown
 
 if TYPE_CHECKING:

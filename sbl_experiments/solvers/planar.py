@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbl_experiments.solvers.sky import Sky, Sources, angle_spread, climb, responses
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
+from sbl_experiments.solvers.steps.sky import Sky, Sources, angle_spread, climb, responses
 from sbl_experiments.solvers.wideband.beams import bin_powers
 from sbl_experiments.solvers.wideband.data import Covariances
 from sbl_experiments.solvers.wideband.norm_music import NormMusic

@@ -63,15 +63,17 @@ METHODS: dict[str, dict[str, str]] = {
         "least-squares": "least_squares:LeastSquares",
     },
 }
+# With the methods that only `sblx estimate` runs, on recordings.
+CATALOGUE = METHODS | {"audio": {"onset": "onset:Onset"}}
 
 
 @cache
 def solver_class(task: str, name: str) -> type[Solver]:
     """Look a method up by its name, in any letter case."""
-    entry = METHODS[task].get(str(name).lower())
+    entry = CATALOGUE[task].get(str(name).lower())
     if entry is None:
         elsewhere = [other for other, table in METHODS.items() if str(name).lower() in table]
         hint = f" (it is a method of `task: {elsewhere[0]}`)" if elsewhere else ""
-        raise InputError(unknown("method", name, METHODS[task]) + hint)
+        raise InputError(unknown("method", name, CATALOGUE[task]) + hint)
     module, _, attribute = entry.partition(":")
     return getattr(import_module(f"sbl_experiments.solvers.{task}.{module}"), attribute)

@@ -17,7 +17,7 @@ from sbl_experiments.support.errors import InputError, SettingError
 MAX_BYTES = 100_000
 MAX_VALUES = 50_000
 MAX_DEPTH = 20
-_TEXT_KEYS = {"label", "name", "title", "text", "source"}
+_TEXT_KEYS = {"label", "name", "title", "text", "source", "question"}
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 KeyPath = tuple[str | int, ...]
@@ -52,7 +52,7 @@ def _compose(path: Path) -> yaml.Node | None:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = ", ".join(filter(None, [error.context, error.problem]))
         raise InputError(
-            f"{path}, line {line}: not valid YAML ({problem}); indent with spaces, close brackets, and quote odd text"
+            f"{path}, line {line}: not valid YAML ({problem}); use plain spaces, close brackets, and quote odd text"
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not readable text ({str(error).splitlines()[0]}); save it as UTF-8") from None

@@ -28,7 +28,7 @@ def plan(tmp_path_factory):
 @pytest.mark.parametrize(
     ("typed", "values"),
     [
-        ("[1e-3, -.5, 010, +2, 1E1]", [0.001, -0.5, 10, 2, 10]),
+        ("[1e-3, -.5, 010, +2, 2E1]", [0.001, -0.5, 10, 2, 20]),
         ("-10:5:5", [-10, -5, 0, 5]),
         ("[-10:10:10, 40]", [-10, 0, 10, 40]),
         ("1:3", [1, 2, 3]),
@@ -44,6 +44,7 @@ def test_values_as_people_type_them(plan, typed, values):
 def test_a_name_in_any_case_is_the_same_method_and_keeps_its_spelling(plan):
     upper, lower = plan("methods: [Root-MUSIC]").cells[0], plan("methods: root-music").cells[0]
     assert (upper.key, upper.label) == (lower.key, "Root-MUSIC")
+    assert plan("methods: [SBL, music]\nclaims: {text: x, methods: sbl}").config.claims[0].methods == ("SBL",)
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("rmse_vs_[cs]n*.yaml")), ids=lambda path: path.stem)

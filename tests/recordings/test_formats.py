@@ -131,7 +131,8 @@ def test_the_sensor_axis(check, refusal, answer):
     for x in (X, X.T):
         np.save("x.npy", x)
         assert any("--sensor-axis" in note for note in check("x.npy --spacing 0.5 --sources 2")["notes"])
-    for x in (X[:, :6], X[:, :4], X[:, :4].T, snapshots(half_wave(64), [10], 4, 10)):
+    long_array = snapshots(half_wave(64), [10], 4, 10)
+    for x in (X[:, :6], X[:, :4], X[:, :4].T, long_array, long_array.T):
         np.save("x.npy", x)
         assert "ambiguous" in refusal("x.npy --spacing 0.5")
     for writer in (np.save, lambda name, x: save_v73(name, x=x)):

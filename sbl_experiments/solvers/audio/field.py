@@ -15,7 +15,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sbl_experiments.solvers.sky import aperture, distances, responses
+from sbl_experiments.solvers.steps.sky import aperture, distances, responses
 
 # Candidates for e, from a live room with good microphones to no room at all.
 _WHITE_LEVELS = (0.02, 0.06, 0.2, 0.6, 2.0, 20.0, 1000.0)

@@ -6,9 +6,9 @@ from copy import copy
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sbl_experiments.solvers.onset.cells import Cells
-from sbl_experiments.solvers.onset.field import Field
-from sbl_experiments.solvers.sky import Sky, Sources, angle_spread, climb
+from sbl_experiments.solvers.audio.cells import Cells
+from sbl_experiments.solvers.audio.field import Field
+from sbl_experiments.solvers.steps.sky import Sky, Sources, angle_spread, climb
 
 # A cell belongs to no source if each agrees with it this much less than the best direction does.
 _MARGIN = 0.15

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from sbl_experiments.solvers.audio.cells import CellPicker
+from sbl_experiments.solvers.audio.mixture import Mixture
 from sbl_experiments.solvers.base import Card, Solver
-from sbl_experiments.solvers.onset.cells import CellPicker
-from sbl_experiments.solvers.onset.mixture import Mixture
-from sbl_experiments.solvers.sky import Sky, aperture
+from sbl_experiments.solvers.steps.sky import Sky, aperture
 
 
 class Onset(Solver):

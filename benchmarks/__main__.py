@@ -1,0 +1,32 @@
+"""`make bench`: measure, print, and rewrite the docs' tables. Run it on an idle machine.
+
+`make bench PARTS="targets engine"` does only those parts.
+"""
+
+import os
+import sys
+from pkgutil import resolve_name
+
+SPEED = {name: f"{name}:table" for name in ("targets", "evidence", "engine", "methods", "recordings")}
+PARTS = SPEED | {"measured_audio": "audio_accuracy:measured_table", "simulated_audio": "audio_accuracy:simulated_table"}
+
+
+def main(parts: list[str]) -> None:
+    """Each part's table goes where a page has `<!-- measured: part -->`."""
+    if unknown := set(parts) - set(PARTS):
+        sys.exit(f"unknown part {unknown.pop()!r}; choose from: {', '.join(PARTS)}")
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy is imported
+
+    from docs.update_reference import DOCS, fill
+    from sbl_experiments.experiments.results import hardware
+
+    tables = {"hardware": "{processor}, {cores} cores, {system}.".format(**hardware())}
+    for part in parts:
+        tables[part] = resolve_name(f"benchmarks.{PARTS[part]}")()
+        print(f"\n{tables[part]}", flush=True)
+        for page in DOCS.glob("*.md"):
+            if f"<!-- measured: {part} -->" in (text := page.read_text("utf-8")):
+                page.write_text(fill(text, "measured", tables.get), "utf-8")
+
+
+main(sys.argv[1:] or list(SPEED))
