@@ -67,7 +67,7 @@ class SblGridless(DoaSolver):
         if line is not problem.line:
             cells = np.searchsorted(line.grid_deg, problem.line.grid_deg - problem.line.grid_step_deg / 2)
             spectrum = np.add.reduceat(spectrum, cells, axis=1)
-        return Directions(angles, (fit.powers > 0).all(axis=1), fit.sweeps, spectrum, std)
+        return Directions(angles, fit.powers.min(axis=1) > 0, fit.sweeps, spectrum, std)
 
     def count(self, data: Snapshots, line: Line, snapshots: int) -> int:
         """The number of sources in one trial."""
@@ -99,15 +99,17 @@ class SblGridless(DoaSolver):
             cells = pick_peaks(spectrum, count)[0]
             return grid[cells], np.take_along_axis(spectrum, cells, axis=1)
 
-        best, others = descend(*peaks(sources), 0.1), [descend(*np.zeros((2, len(data), sources)), 1.0)]
+        best, shape = descend(*peaks(sources), 0.1), (len(data), sources)
+        others = [descend(np.zeros(shape), np.zeros(shape), 1.0)]
         # On an uneven line sidelobes are high, and wrong atoms can hold each other in place. One more start frees them.
         if not line.spacing and not Music().obstacle(problem):
             sines = np.sin(np.radians(Music().locate(data, problem).angles_deg))
-            others.append(descend(sines, np.full(sines.shape, 1 / sources), 0.1))
+            others.append(descend(sines, np.full(shape, 1 / sources), 0.1))
         elif not line.spacing and sources < line.points:
             spare = descend(*peaks(sources + 1), 0.1, _SPARE_SWEEPS)
             strongest = np.argsort(-spare.powers, axis=1)[:, :sources]
-            others.append(descend(*(np.take_along_axis(part, strongest, axis=1) for part in spare[:2]), 0.1))
+            sines, powers = (np.take_along_axis(part, strongest, axis=1) for part in (spare.sines, spare.powers))
+            others.append(descend(sines, powers, 0.1))
         for other in others:
             better = other.cost < best.cost - 1e-6 / problem.snapshots
             for kept, offered in zip(best, other, strict=True):
