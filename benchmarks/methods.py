@@ -35,7 +35,7 @@ SCENES: list[tuple[str, str, int, dict[str, Any]]] = [
     ("wideband", "large", 6, _SMALL | {"sensors": 16, "snapshots": 20, "frame_length": 1790}),
     ("wideband", "irregular", 20, _IRREGULAR | {"frame_length": 160}),
     ("recovery", "small", 400, {"nonzeros": 9}),
-    ("recovery", "moving", 100, {"nonzeros": 8, "vectors": 3, "pattern": "moving"}),
+    ("recovery", "moving", 100, {"rows": 15, "columns": 30, "nonzeros": 6, "vectors": 3, "pattern": "moving"}),
     ("recovery", "large", 20, {"rows": 120, "columns": 256, "nonzeros": 35}),
 ]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,9 +73,9 @@ def load_plan(
     config: ConfigSource, engine: Engine, trials: int | None = None, methods: str | Iterable[str] = ()
 ) -> Plan:
     """Read and check a config, without doing any work."""
-    if trials is not None and not 1 <= trials <= MAX_TRIALS:
-        raise InputError(f"--trials: got {trials}; give 1 to {MAX_TRIALS:,}")
-    only = split_labels(methods) if isinstance(methods, str) else tuple(methods)
+    if trials is not None and not (isinstance(trials, int | Integral) and 1 <= trials <= MAX_TRIALS):
+        raise InputError(f"--trials: got {trials!r}; give 1 to {MAX_TRIALS:,}")
+    only = split_labels(methods) if isinstance(methods, str) else tuple(methods or ())
     source = nullcontext(dict(config)) if isinstance(config, Mapping) else read_yaml(Path(config))
     with source as values:
         folder = Path() if isinstance(config, Mapping) else Path(config).parent

@@ -74,8 +74,6 @@ def replay(
         print_table(["method", *names], rows)
     for label, error in again.errors.items():
         print(f"{label} raised {error}")
-    if again.stale:
-        print(f"The code has changed since the run, so these may differ from what is stored: {', '.join(again.stale)}")
     if export:
         replaying.export(results, again, export)
     print("Wrote", *filter(None, [export]), *write_trial_figure(results, again, figures), sep="\n  ")
@@ -101,4 +99,6 @@ def _open(result_dir: Path) -> "Results":
     stored, asked = results.summary["trials"].sum(), results.summary["trials_asked"].sum()
     if stored < asked:
         print(f"This run is unfinished: {stored:,} of {asked:,} trials are stored.")
+    if stale := results.stale_labels():
+        print(f"Stale: the code of {', '.join(stale)} has changed since this run; `sblx run` recomputes the trials.")
     return results

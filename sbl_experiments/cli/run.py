@@ -59,20 +59,17 @@ def run(
 
 def _print_plan(plan: "Plan", folder: Path) -> None:
     from sbl_experiments.cli.terminal import print_table
-    from sbl_experiments.experiments.execution import stale_labels
-    from sbl_experiments.experiments.store import Store
+    from sbl_experiments.experiments.execution import as_far_as_stored, stale_labels
     from sbl_experiments.figures.tables import place_of
 
-    store, trials = Store(folder), plan.config.trials
+    results, trials = as_far_as_stored(plan, folder), plan.config.trials
+    store = results.store
     stale, rows = stale_labels(plan, store), []
-    for label in dict.fromkeys(cell.label for cell in plan.cells):
-        cells = [cell for cell in plan.cells if cell.label == label]
-        keys = {cell.key for cell in cells if cell.key}
-        missing = sum(stop - start for key in keys for start, stop in store.missing(key, trials))
+    for label in results.labels:
+        cells = results.cells_of(label)
+        asked, missing = sum(results.trials[cell.point] for cell in cells if cell.key), sum(map(results.missing, cells))
         skipped = sum(bool(cell.skipped) for cell in cells)
-        rows.append(
-            [label, len(keys) * trials - missing, missing, skipped, "stale: its code changed" * (label in stale)]
-        )
+        rows.append([label, asked - missing, missing, skipped, "stale: its code changed" * (label in stale)])
     print(
         f"{folder}: {plan.cells[-1].point + 1} points, {'at most ' * bool(plan.config.precision)}{trials:,} trials each"
     )

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from sbl_experiments.experiments.config import Claim
-from sbl_experiments.experiments.plan import Cell, plotted_metrics
+from sbl_experiments.experiments.plan import Cell, plotted_metrics, point_matches
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Interval, Metric, percentile_interval, resampled_means
 from sbl_experiments.experiments.store import answered
 from sbl_experiments.support.errors import InputError, unknown
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "too close to call"
+NOT_JUDGED = "not judged"  # a method was left out, or had too few trials
 # With fewer trials, the bootstrap's interval is too narrow to decide anything.
 MIN_TRIALS = 20
 
@@ -35,12 +36,16 @@ class Finding(NamedTuple):
 
 def verdict(interval: Interval, limit: float) -> str:
     """Whether the value is below `limit`, as far as its interval can tell."""
+    if np.isnan(interval.value):
+        return NOT_JUDGED
     return HOLDS if interval.high < limit else FAILS if interval.low > limit else UNDECIDED
 
 
 def overall(verdicts: Sequence[str]) -> str:
     """A claim holds if all its comparisons do, and does not if any fails."""
-    return FAILS if FAILS in verdicts else UNDECIDED if UNDECIDED in verdicts else HOLDS
+    if len(kinds := set(verdicts)) == 1:
+        return kinds.pop()
+    return FAILS if FAILS in kinds else UNDECIDED
 
 
 class _Resampler:
@@ -129,9 +134,4 @@ def _pooled_ratio(
 
 
 def _select(results: Results, label: str, where: Mapping[str, Sequence[Any]]) -> list[Cell]:
-    def matches(cell: Cell) -> bool:
-        at = cell.coordinates
-        on_sweep = not where or "sweep" not in at or at["sweep"] in where
-        return on_sweep and all(at[key] in (*values, *map(str, values)) for key, values in where.items())
-
-    return [cell for cell in results.cells if cell.label == label and matches(cell)]
+    return [cell for cell in results.cells if cell.label == label and point_matches(cell.coordinates, where)]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal, Self
 
@@ -100,7 +101,9 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _drop_empty_sections(cls, values: Any) -> Any:
-        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+        return {
+            key: _plain(value, key) for key, value in values.items() if value is not None or key not in cls.model_fields
+        }
 
     @field_validator("task")
     @classmethod
@@ -125,7 +128,7 @@ class Config(Settings):
         expanded: dict[str, list[Any]] = {}
         for key, entry in sweep.items():
             try:
-                items = as_list(list(entry) if isinstance(entry, range) else entry) or ()
+                items = as_list(entry) or ()
                 expanded[key] = []
                 for item in items:
                     expanded[key] += _expand(item)
@@ -153,4 +156,16 @@ def _expand(item: Any) -> list[Any]:
     # MATLAB's start:stop and start:step:stop.
     if isinstance(item, str) and (match := re.fullmatch(f"{_NUMBER}(?::{_NUMBER})?:{_NUMBER}", item)):
         return Range.parse({"start": match[1], "step": match[2] or 1, "stop": match[3]}).values()
-    return [item.tolist() if hasattr(item, "tolist") else item]
+    return [item]
+
+
+def _plain(value: Any, *path: str | int) -> Any:
+    """A config from Python may hold arrays and ranges, but nothing that a manifest cannot record."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item, *path, key) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item, *path, index) for index, item in enumerate(value)]
+    if not isinstance(value, str | int | float | None):
+        raise SettingError(path, f"got a {type(value).__name__}; give numbers, text, lists or mappings")
+    return value

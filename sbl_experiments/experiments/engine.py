@@ -26,8 +26,8 @@ class Engine:
     """Local processes, or the Dask cluster at an address."""
 
     def __init__(self, jobs: int | None = None, cluster: str | None = None) -> None:
-        if jobs is not None and (jobs == 0 or not -1 <= jobs <= 1024):
-            raise InputError(f"--jobs: got {jobs}; give 1 to 1024 workers, or -1 for one a core")
+        if jobs not in (None, -1, *range(1, 1025)):
+            raise InputError(f"--jobs: got {jobs!r}; give 1 to 1024 workers, or -1 for one a core")
         self.jobs = joblib.cpu_count() if jobs in (None, -1) else jobs
         self.cluster = cluster
         self._seconds: dict[str, float] = {}  # for a trial of a unit, by its first key

@@ -49,9 +49,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Results:
     """Compute what `folder` lacks. The caller holds its lock."""
-    config = plan.config
-    first = min(config.trials, _FIRST_ROUND) if config.precision else config.trials
-    results = Results(folder, config, plan.folder, plan.cells, [first] * (plan.cells[-1].point + 1))
+    results = _first_round(plan, folder)
     store = results.store
     for shard in store.damaged:
         listener.notice(f"{shard} is damaged; it is set aside, and any trials needed from it are computed again")
@@ -65,15 +63,31 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Res
     while True:
         results.write_manifest(plan)
         _fill(plan, results, engine, listener)
-        wide = {
-            cell.point for cell in plan.cells if results.trials[cell.point] < config.trials and _too_wide(results, cell)
-        }
-        if not wide:
+        if not _next_round(results):
             store.merge()
             return results
-        # The schedule depends on the trials alone, so any number of workers stops at the same count.
-        for point in wide:
-            results.trials[point] = min(config.trials, 2 * results.trials[point])
+
+
+def as_far_as_stored(plan: Plan, folder: Path) -> Results:
+    """What a run would ask for next. With a precision target, later rounds may follow."""
+    results = _first_round(plan, folder)
+    while not any(results.missing(cell) for cell in plan.cells) and _next_round(results):
+        pass
+    return results
+
+
+def _first_round(plan: Plan, folder: Path) -> Results:
+    config = plan.config
+    return Results.of_plan(plan, folder, min(config.trials, _FIRST_ROUND) if config.precision else config.trials)
+
+
+def _next_round(results: Results) -> bool:
+    """Double the trials where an interval is too wide. That depends on the trials alone, and not on the workers."""
+    most = results.config.trials
+    wide = {cell.point for cell in results.cells if results.trials[cell.point] < most and _too_wide(results, cell)}
+    for point in wide:
+        results.trials[point] = min(most, 2 * results.trials[point])
+    return bool(wide)
 
 
 def stale_labels(plan: Plan, store: Store) -> list[str]:

@@ -2,9 +2,11 @@
 
 import itertools
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
@@ -32,6 +34,11 @@ class Cell:
     coordinates: dict[str, Any]  # the swept keys' values, as numbers or text
     key: str  # "what-how": a digest of the recipe, then one of the code
     skipped: str  # the reason, if the method cannot apply
+
+    @property
+    def code(self) -> str:
+        """The part of the key that an edit changes."""
+        return self.key.partition("-")[2]
 
 
 @dataclass(frozen=True)
@@ -98,11 +105,14 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     occasion = secrets.token_hex(8) if any(task.metrics[name] is TIME for name in plotted_metrics(config)) else ""
     cells, jobs = [], {}
     solvers: dict[tuple[int, str], Any] = {}
+    find_user_method = cache(partial(UserMethod.find, folder=folder))
     for number, swept in enumerate(points):
         scenario = _scenario(config, task, swept)
         for entry in entries:
             if (identity := (entry.index, repr(_swept_options(entry, swept)))) not in solvers:
-                solvers[identity] = _solver(config, task, entry, swept, folder) if entry in chosen else None
+                solvers[identity] = (
+                    _solver(config, task, entry, swept, folder, find_user_method) if entry in chosen else None
+                )
         here = {entry.label: solvers[entry.index, repr(_swept_options(entry, swept))] for entry in entries}
         coordinates = _coordinates(config, swept, scenario, here)
         for entry in chosen:
@@ -198,6 +208,19 @@ def _check_references(config: Config, task: Task, entries: list[_Entry]) -> None
             require(("claims", index, field), "swept key", where, config.sweep)
             for key, values in where.items():
                 require(("claims", index, field, key), "swept value", values, config.sweep[key])
+        counts = [
+            sum(point_matches(point, where) for point in _points(config))
+            for where in (claim.where, claim.beat_where or claim.where)
+        ]
+        if counts[1] not in (1, counts[0]):
+            cause = f"this selects {counts[1]} points and `where` selects {counts[0]}; select as many, or one"
+            raise SettingError(("claims", index, "beat_where"), cause)
+
+
+def point_matches(point: Mapping[str, Any], where: Mapping[str, Sequence[Any]]) -> bool:
+    """Whether each key of `where` has one of its values at this point. With separate sweeps, one must be the swept."""
+    on_sweep = not where or "sweep" not in point or point["sweep"] in where
+    return on_sweep and all(key in point and as_text(point[key]) in map(as_text, where[key]) for key in where)
 
 
 def _points(config: Config) -> Iterator[dict[str, Any]]:
@@ -221,11 +244,18 @@ def _swept_options(entry: _Entry, swept: Mapping[str, Any]) -> dict[str, Any]:
     return {key.rpartition(".")[2]: value for key, value in swept.items() if key.rpartition(".")[0] == entry.label}
 
 
-def _solver(config: Config, task: Task, entry: _Entry, swept: Mapping[str, Any], folder: Path) -> Any:
+def _solver(
+    config: Config,
+    task: Task,
+    entry: _Entry,
+    swept: Mapping[str, Any],
+    folder: Path,
+    find_user_method: Callable[[str], UserMethod],
+) -> Any:
     varied = _swept_options(entry, swept)
     try:
         if ":" in entry.name:
-            return UserMethod.find(entry.name, entry.options | varied, folder, task.user_arguments)
+            return find_user_method(entry.name).with_options(entry.options | varied, task.user_arguments)
         return solver_class(config.task, entry.name).parse(entry.options | varied).relative_to(folder)
     except SettingError as error:
         if error.path and error.path[0] in varied:
@@ -258,6 +288,19 @@ def _make_columns_uniform(cells: list[Cell]) -> None:
     points = list({cell.point: cell.coordinates for cell in cells}.values())
     for key in points[0]:
         kinds = {type(point[key]) for point in points}
-        convert = int if kinds == {int} else float if kinds <= {int, float} else str
+        convert: Callable[[Any], Any] = (
+            int if kinds == {int} else _number if kinds <= {int, float, NoneType} else as_text
+        )
         for point in points:
             point[key] = convert(point[key])
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None else float(value)
+
+
+def as_text(value: Any) -> str:
+    """A swept value in a column of text. Equal numbers read alike, however they were typed."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_text, value))}]"
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -28,7 +28,6 @@ class Replay:
     data: Arrays
     answers: dict[str, Any]  # by label
     errors: dict[str, str]  # of the methods that raised
-    stale: list[str]  # the methods whose code has changed since the trials were stored
 
 
 def replay(results: Results, point: int, trial: int, labels: tuple[str, ...] = ()) -> Replay:
@@ -43,12 +42,10 @@ def replay(results: Results, point: int, trial: int, labels: tuple[str, ...] = (
     for label, job in jobs.items():
         try:
             answers[label] = answer(plan.task, job, data)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             errors[label] = f"{type(error).__name__}: {error}"
-    stored = [cell for cell in results.cells if cell.point == point and cell.label in jobs]
-    stale = [cell.label for cell in stored if cell.key.partition("-")[2] != jobs[cell.label].key.partition("-")[2]]
     coordinates = next(cell.coordinates for cell in plan.cells if cell.point == point)
-    return Replay(point, coordinates, trial, scenario, plan.task.problem(scenario, ()), data, answers, errors, stale)
+    return Replay(point, coordinates, trial, scenario, plan.task.problem(scenario, ()), data, answers, errors)
 
 
 def points_at(results: Results, wishes: list[str]) -> list[int]:

@@ -26,8 +26,10 @@ from sbl_experiments.experiments.store import (
 )
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
+from sbl_experiments.experiments.user_method import UserMethod
 from sbl_experiments.support.errors import InputError, unknown
 from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.fingerprint import digest
 
 DERIVED_FILES = ("summary.parquet", "summary.csv", "summary.tex", "claims.parquet", "claims.csv")
 _LIBRARIES = ("sbl-experiments", "numpy", "scipy", "numba", "joblib", "pyarrow")
@@ -42,6 +44,18 @@ class Results:
     config_folder: Path
     cells: list[Cell]
     trials: list[int]  # asked for at each point
+    user_files: dict[str, dict[str, str]]  # for each user's function, its files' digests by path from `folder`
+
+    @staticmethod
+    def of_plan(plan: Plan, folder: Path, trials: int) -> "Results":
+        """For a run that is about to start, with this many trials at each point."""
+        solvers = {cell.label: plan.jobs[cell.key].solver for cell in plan.cells if cell.key}
+        user_files = {
+            label: {_relative(solver.root / name, folder): digest(source) for name, source in solver.sources.items()}
+            for label, solver in solvers.items()
+            if isinstance(solver, UserMethod)
+        }
+        return Results(folder, plan.config, plan.folder, plan.cells, [trials] * (plan.cells[-1].point + 1), user_files)
 
     @staticmethod
     def open(folder: str | Path) -> "Results":
@@ -53,7 +67,9 @@ class Results:
             check_format(manifest["format_version"], path)
             cells = [Cell(**cell | {"given": tuple(cell["given"])}) for cell in manifest["cells"]]
             config = Config.parse(manifest["config"])
-            return Results(folder, config, folder / manifest["config_folder"], cells, manifest["trials"])
+            return Results(
+                folder, config, folder / manifest["config_folder"], cells, manifest["trials"], manifest["user_files"]
+            )
         except OSError:
             raise InputError(
                 f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME"
@@ -94,10 +110,42 @@ class Results:
         """The plan again, to replay trials of these methods. This imports any user's function among them."""
         return make_plan(self.config, self.config_folder, labels or tuple(self.labels))
 
+    def stale_labels(self) -> list[str]:
+        """The methods whose code or weights have changed since the run. No user's code is imported to find out."""
+        stale = []
+        for label in self.labels:
+            if label in self.user_files:
+                files = {self.folder / path: known for path, known in self.user_files[label].items()}
+                changed = any(path.is_file() and digest(path.read_bytes()) != known for path, known in files.items())
+            else:
+                then = {cell.code for cell in self.cells_of(label)}
+                try:
+                    changed = then != {cell.code for cell in self.replan((label,)).cells}
+                except InputError:  # it can run nowhere now
+                    changed = any(then)
+            stale += [label] * changed
+        return stale
+
+    def saved_table(self, name: str) -> pd.DataFrame | None:
+        """What `write_table` wrote, if it did."""
+        path = self.folder / f"{name}.parquet"
+        try:
+            return pd.read_parquet(path) if path.exists() else None
+        except (pa.ArrowInvalid, OSError):
+            raise InputError(f"{path} is damaged; run the config again") from None
+
     def require_trials(self) -> None:
         """Refuse a folder whose shards were left behind."""
         if not self.store.folder.exists():
             raise InputError(f"{self.folder} holds no trials; `sblx run` its config to compute them")
+
+    def missing(self, cell: Cell) -> int:
+        """How many of the cell's trials are still to be computed."""
+        return (
+            sum(stop - start for start, stop in self.store.missing(cell.key, self.trials[cell.point]))
+            if cell.key
+            else 0
+        )
 
     def rows(self, cell: Cell) -> pa.Table:
         """The cell's current trials."""
@@ -106,9 +154,8 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """One row a cell. A folder whose shards were left behind, as in a checkout, gives its saved summary."""
-        saved = self.folder / "summary.parquet"
-        if not self.store.folder.exists() and saved.exists():
-            return pd.read_parquet(saved)
+        if not self.store.folder.exists() and (saved := self.saved_table("summary")) is not None:
+            return saved
         return pd.DataFrame([self._summarise(cell) for cell in self.cells])
 
     def write_manifest(self, plan: Plan) -> None:
@@ -117,13 +164,14 @@ class Results:
             "format_version": FORMAT_VERSION,
             "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES},
             "hardware": hardware(),
-            "config_folder": Path(os.path.relpath(self.config_folder.resolve(), self.folder.resolve())).as_posix(),
+            "config_folder": _relative(self.config_folder, self.folder),
             "config": self.config.model_dump(mode="json"),
             "scenario_at_first_point": next(iter(plan.jobs.values())).recipe["scenario"],
             "options_at_first_point": {
                 cell.label: plan.jobs[cell.key].recipe["options"] for cell in reversed(self.cells) if cell.key
             },
             "trials": self.trials,
+            "user_files": self.user_files,
         }
         # A line for each cell keeps the file short enough to read.
         head = json.dumps(manifest, indent=1)[:-2]
@@ -176,6 +224,10 @@ def hardware() -> dict[str, Any]:
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
     processor = names[0].partition(":")[2].strip() if names else platform.processor()
     return {"processor": processor, "cores": os.cpu_count(), "system": f"{platform.system()} {platform.machine()}"}
+
+
+def _relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
 def _inert(value: Any) -> Any:

@@ -70,7 +70,7 @@ def to_table(schema: pa.Schema, start: int, columns: Arrays, constants: Mapping[
 
 def with_constants(table: pa.Table, constants: Mapping[str, Any]) -> pa.Table:
     """Put columns of one repeated value first."""
-    repeated = {name: pa.repeat(value, len(table)) for name, value in constants.items()}
+    repeated = {name: pa.repeat(np.nan if value is None else value, len(table)) for name, value in constants.items()}
     return pa.table(repeated | dict(zip(table.column_names, table.columns, strict=True)))
 
 

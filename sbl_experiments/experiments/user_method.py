@@ -1,22 +1,34 @@
 """A user's own function as a method: `mine.py:estimate` or `package.module:function`."""
 
+import atexit
 import importlib
 import importlib.util
 import inspect
+import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
+from sbl_experiments.experiments.user_imports import Imports
 from sbl_experiments.solvers.base import Card, Solver
 from sbl_experiments.support.errors import InputError, SettingError, unknown
+from sbl_experiments.support.files import write_atomically
 from sbl_experiments.support.fingerprint import digest, local_sources
 
-_loaded: dict[str, tuple[Callable[..., Any], set[str]]] = {}
+
+class _Loaded(NamedTuple):
+    function: Callable[..., Any]
+    signature: inspect.Signature
+    imports: Imports
+
+
+_loaded: dict[tuple[Path, str, str], _Loaded] = {}
 
 
 class UserMethod(Solver):
@@ -29,30 +41,33 @@ class UserMethod(Solver):
     options: dict[str, Any]
     root: Path = Field(exclude=True)
     file: str = Field(exclude=True)
-    sources: dict[str, bytes] = Field(exclude=True, repr=False)
+    sources: dict[str, bytes] = Field(exclude=True, repr=False)  # by path from `root`, which a few may lie outside
     code: str = Field(exclude=True)
 
     @staticmethod
-    def find(name: str, options: dict[str, Any], folder: Path, offered: tuple[str, ...]) -> "UserMethod":
-        """Import the function, with paths relative to `folder`, and check that it takes these options."""
+    def find(name: str, folder: Path) -> "UserMethod":
+        """Import the function, with paths relative to `folder`. It has no options yet."""
         place, _, function = name.rpartition(":")
         file, root, installed = _locate(place, folder)
+        relative = file.relative_to(root).as_posix()
         try:
+            # Reading the source finds imports inside functions, and importing it finds those that are computed.
             sources = local_sources(file, root, packages=True, only=place.partition(".")[0] if installed else None)
-            code = digest({path: digest(source) for path, source in sources.items()})
-            relative = file.relative_to(root).as_posix()
-            method = UserMethod(
-                function=function, options=options, root=root, file=relative, sources=sources, code=code
-            )
-            signature = inspect.signature(method._load()[0])
+            loaded = _import(root, relative, function)
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise InputError(
-                f"cannot import {place}: {type(error).__name__}: {error}; it must import on its own"
-            ) from None
-        _check_signature(signature, function, options, offered)
-        return method
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"cannot import {place}: {cause}; it must import on its own") from None
+        sources |= {Path(os.path.relpath(path, root)).as_posix(): path.read_bytes() for path in loaded.imports.files}
+        code = digest({path: digest(source) for path, source in sources.items()})
+        _loaded[root, function, code] = loaded
+        return UserMethod(function=function, options={}, root=root, file=relative, sources=sources, code=code)
+
+    def with_options(self, options: dict[str, Any], offered: tuple[str, ...]) -> "UserMethod":
+        """Check that the function takes these options, and needs no more than they and the `offered` names give."""
+        _check_signature(self.load().signature, self.function, options, offered)
+        return self.model_copy(update={"options": options})
 
     def fingerprint(self, problem: Any) -> str:
         return self.code
@@ -63,49 +78,41 @@ class UserMethod(Solver):
 
     def call(self, first: tuple[Any, ...], offered: Mapping[str, Callable[[], Any]]) -> Any:
         """One trial."""
-        function, parameters = self._load()
-        named = {name: make() for name, make in offered.items() if name in parameters}
-        return function(*first, **(named | deepcopy(self.options)))
+        function, signature, imports = self.load()
+        named = {name: make() for name, make in offered.items() if name in signature.parameters}
+        with imports.active():
+            return function(*first, **(named | deepcopy(self.options)))
 
-    def _load(self) -> tuple[Callable[..., Any], set[str]]:
-        key = f"{self.root}/{self.file}:{self.function}:{self.code}"
-        if key not in _loaded:
-            module = self._import()
-            function: Any = getattr(module, self.function, None)
-            if not callable(function):
-                names = [name for name, value in vars(module).items() if inspect.isfunction(value)]
-                raise InputError(f"{self.file}: {unknown('function', self.function, names)}")
-            _loaded[key] = function, set(inspect.signature(function).parameters)
+    def load(self) -> _Loaded:
+        """Import it, once in a process."""
+        if (key := (self.root, self.function, self.code)) not in _loaded:
+            root, carried = self.root, {name: text for name, text in self.sources.items() if name[:3] != "../"}
+            if not all((root / name).is_file() and (root / name).read_bytes() == carried[name] for name in carried):
+                # Another machine, or an edit since the run began: the results must come from the fingerprinted code.
+                root = Path(tempfile.mkdtemp(prefix="sblx-"))
+                atexit.register(shutil.rmtree, root, ignore_errors=True)
+                for name, text in carried.items():
+                    write_atomically(root / name, text)
+            _loaded[key] = _import(root, self.file, self.function)
         return _loaded[key]
 
-    def _import(self) -> Any:
-        root = self.root
-        if not all(
-            (root / name).is_file() and (root / name).read_bytes() == text for name, text in self.sources.items()
-        ):
-            # Another machine, or an edit since the run began: the results must come from the fingerprinted code.
-            root = Path(tempfile.mkdtemp(prefix="sblx-"))
-            for name, text in self.sources.items():
-                (root / name).parent.mkdir(parents=True, exist_ok=True)
-                (root / name).write_bytes(text)
-        # Python would reuse an edited module from memory, or from bytecode written within the same second.
-        for name in self.sources:
-            Path(importlib.util.cache_from_source(str(root / name))).unlink(missing_ok=True)
-            if "/" in self.file or name != self.file:
-                sys.modules.pop(_dotted(name), None)
-        sys.path.insert(0, str(root))
-        importlib.invalidate_caches()
-        if "/" in self.file:
-            return importlib.import_module(_dotted(self.file))
-        # Under a name of its own, since a file may be called music.py or signal.py.
-        spec: Any = importlib.util.spec_from_file_location(f"sblx_method_{self.code}", root / self.file)
-        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        return module
 
-
-def _dotted(path: str) -> str:
-    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+def _import(root: Path, file: str, name: str) -> _Loaded:
+    imports = Imports(root)
+    importlib.invalidate_caches()
+    with imports.active():
+        if "/" in file:
+            module = importlib.import_module(file.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+        else:
+            # Under a name of its own, since a file may be called signal.py.
+            spec: Any = importlib.util.spec_from_file_location(f"sblx_method_{Path(file).stem}", root / file)
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+    function = getattr(module, name, None)
+    if not callable(function):
+        names = [other for other, value in vars(module).items() if inspect.isfunction(value)]
+        raise InputError(f"{file}: {unknown('function', name, names)}")
+    return _Loaded(function, inspect.signature(function), imports)
 
 
 def _locate(place: str, folder: Path) -> tuple[Path, Path, bool]:

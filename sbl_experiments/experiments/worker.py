@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ from sbl_experiments.experiments.user_method import UserMethod
 
 _BATCH_BYTES = 2**25
 _BATCH_TRIALS = 500
+_LARGEST = 1e100
 _warmed: set[str] = set()
 
 
@@ -97,7 +99,10 @@ def watch_parent(parent: int) -> None:
 def _warm_up(task: Task, jobs: tuple[Job, ...], data: Arrays) -> None:
     """Keep compilation and preparation off the clock. Workers start at different ends, so they share the compiling."""
     for job in jobs[:: 1 if os.getpid() % 2 else -1]:
-        if job.solver.batched and job.key not in _warmed:
+        if isinstance(job.solver, UserMethod):
+            with suppress(Exception, SystemExit):  # the trials will record it
+                job.solver.load()
+        elif job.key not in _warmed:
             _attempt(task, job, _trial(data, 0))
             _warmed.add(job.key)
 
@@ -127,9 +132,9 @@ def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
 
 def _with_status(columns: Arrays, count: int) -> Arrays:
     status = np.array(["unresolved", "ok"], object)[columns.pop("resolved").astype(int)]
-    finite = np.all([np.isfinite(values).reshape(count, -1).all(axis=1) for values in columns.values()], axis=0)
+    finite = np.all([(np.abs(values) < _LARGEST).reshape(count, -1).all(axis=1) for values in columns.values()], axis=0)
     message = np.full(count, "", object)
-    status[~finite], message[~finite] = "error", "the estimate is not finite"
+    status[~finite], message[~finite] = "error", "the estimate is not finite, or too large to score"
     return columns | {"status": status, "message": message}
 
 

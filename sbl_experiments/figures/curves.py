@@ -1,6 +1,7 @@
 """A metric against the first swept key, with a panel for each metric and each value of the other keys."""
 
 import math
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ def _draw_panel(
     styles: dict[str, dict[str, Any]],
 ) -> None:
     values = panel.rows[panel.x_key or "method"]
-    numeric = pd.api.types.is_numeric_dtype(values)
+    numeric = pd.api.types.is_numeric_dtype(values) and values.notna().all()
+    values = values if numeric else values.astype(object).fillna("none")
     rows = panel.rows.assign(x=values if numeric else pd.factorize(values)[0]).sort_values("x", kind="stable")
     many, single = len(styles) > 8, rows["x"].nunique() == 1 or not panel.x_key
     for label, style in styles.items():
@@ -121,14 +123,13 @@ def _finish_y_axis(axes: Axes, metric: Metric, summary: pd.DataFrame) -> None:
 
 
 def _tick(value: Any) -> str:
-    return plain(value) if isinstance(value, str) else f"{value:g}"
+    return plain(shorten(value, 30, placeholder=" …")) if isinstance(value, str) else f"{value:g}"
 
 
 def _note(results: Results, metrics: list[Metric]) -> str:
     summary = results.summary
     run = summary[summary["skipped"] == ""]
-    fewest, most = run["trials"].min(), run["trials"].max()
-    note = f"{fewest:,}" + (f" to {most:,}" if most > fewest else "") + " trials a point, with 95% intervals."
+    note = f"{tables.trial_count(summary)}, with 95% intervals."
     if (stored := run["trials"].sum()) < (asked := run["trials_asked"].sum()):
         note = f"UNFINISHED RUN: {stored:,} of {asked:,} trials are stored. {note}"
     for metric in metrics:

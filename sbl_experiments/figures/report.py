@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-import pandas as pd
-
 from sbl_experiments.experiments.comparison import FAILS, HOLDS, MIN_TRIALS, UNDECIDED, Finding, overall
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.figures.output import findings_of, write_figure
@@ -16,7 +14,6 @@ from sbl_experiments.figures.tables import cell_text, markdown
 from sbl_experiments.solvers.registry import METHODS, solver_class
 from sbl_experiments.support.errors import InputError
 
-_NOT_RUN = "not judged"
 _METHOD = f"""\
 `sblx report` writes this page from the stored results; `make figures` computes them first.
 
@@ -32,6 +29,12 @@ class _Experiment(NamedTuple):
     results: Results
     claims: dict[str, list[Finding]]
     figure: Path
+    stale: list[str]
+
+    def verdict(self, claim: str) -> str:
+        findings = self.claims[claim]
+        stale = any({finding.method, finding.rival} & set(self.stale) for finding in findings)
+        return f"**{overall([finding.verdict for finding in findings])}**" + " (stale)" * stale
 
     @property
     def name(self) -> str:
@@ -56,9 +59,9 @@ def report(results_dir: Path, figures: Path, page: Path) -> str:
         )
     experiments = sorted((_open(folder, figures) for folder in folders), key=_order)
     overview = [
-        [experiment.link, _text(claim), f"**{_verdict(findings)}**"]
+        [experiment.link, _text(claim), experiment.verdict(claim)]
         for experiment in experiments
-        for claim, findings in experiment.claims.items()
+        for claim in experiment.claims
     ]
     parts = ["# Reproduction report", _METHOD, *_reconstructions(experiments), *_questions(experiments)]
     parts += ["## All verdicts", markdown(["Experiment", "Claim", "Verdict"], overview), "## The experiments"]
@@ -74,12 +77,12 @@ def _open(folder: Path, figures: Path) -> _Experiment:
         findings = findings_of(results)
         write_figure(results, figures, reuse=True)
     else:
-        saved = folder / "claims.parquet"
-        findings = [Finding(**row) for row in pd.read_parquet(saved).to_dict("records")] if saved.exists() else []
+        saved = results.saved_table("claims")
+        findings = [] if saved is None else [Finding(**row) for row in saved.to_dict("records")]
     claims = defaultdict(list)
     for finding in findings:
         claims[finding.claim].append(finding)
-    return _Experiment(results, claims, figure)
+    return _Experiment(results, claims, figure, results.stale_labels())
 
 
 def _order(experiment: _Experiment) -> tuple:
@@ -106,9 +109,9 @@ def _questions(experiments: list[_Experiment]) -> list[str]:
     rows = defaultdict(list)
     for experiment in experiments:
         for text, question in {claim.text: claim.question for claim in experiment.results.config.claims}.items():
-            if question:
+            if question and text in experiment.claims:
                 findings = experiment.claims[text]
-                rows[question].append([experiment.link, _text(text), _ratios(findings), f"**{_verdict(findings)}**"])
+                rows[question].append([experiment.link, _text(text), _ratios(findings), experiment.verdict(text)])
     header = ["Experiment", "Claim", "Ratio of losses", "Verdict"]
     return [part for question, lines in rows.items() for part in (f"## {_text(question)}", markdown(header, lines))]
 
@@ -123,26 +126,21 @@ def _section(experiment: _Experiment, page: Path) -> list[str]:
     ]
     if (stored := summary["trials"].sum()) < (asked := summary["trials_asked"].sum()):
         parts.append(f"**Unfinished**: {stored:,} of {asked:,} trials are stored.")
+    if experiment.stale:
+        parts.append(f"**Stale**: the code of {_text(', '.join(experiment.stale))} has changed since this run.")
     if failures := summary["failures"].sum():
         parts.append(f"**{failures:,} trials raised errors**, and the comparisons leave them out.")
     for claim, findings in experiment.claims.items():
-        counts = Counter(map(_verdict, ([finding] for finding in findings)))
+        counts = Counter(finding.verdict for finding in findings)
         tally = "; ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
         rows = [
-            [_text(each.method), _text(each.rival), _text(each.metric), _ratios([each]), each.limit, _verdict([each])]
+            [_text(each.method), _text(each.rival), _text(each.metric), _ratios([each]), each.limit, each.verdict]
             for each in findings
         ]
         table = markdown(["Method", "Against", "Loss", "Ratio (95% interval)", "Limit", "Verdict"], rows)
-        parts.append(f"{_text(claim)} Verdict: **{_verdict(findings)}**.")
+        parts.append(f"{_text(claim)} Verdict: {experiment.verdict(claim)}.")
         parts.append(f"<details><summary>Comparisons ({tally})</summary>\n\n{table}\n\n</details>")
     return parts
-
-
-def _verdict(findings: list[Finding]) -> str:
-    """A comparison with no point, since a method was left out or had too few trials, can prove nothing."""
-    if not any(finding.points for finding in findings):
-        return _NOT_RUN
-    return overall([finding.verdict for finding in findings])
 
 
 def _ratios(findings: list[Finding]) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from sbl_experiments.experiments.replay import Replay
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.tables import given_note
+from sbl_experiments.figures.tables import given_note, place_of
 from sbl_experiments.solvers.registry import METHODS
 
 RC = {
@@ -83,8 +84,13 @@ def plain(text: object) -> str:
 
 def legend_label(results: Results, label: str) -> str:
     """The label, with any truth that the method was told."""
-    given = dict.fromkeys(truth for cell in results.cells_of(label) for truth in cell.given)
-    return plain(label) + given_note(", ".join(given))
+    return plain(label) + given_note(results, label)
+
+
+def trial_note(trial: Replay) -> str:
+    """Which trial a picture shows, and who is missing from it."""
+    note = f"Trial {trial.trial}" + f" at {place_of(trial.coordinates)}" * bool(trial.coordinates) + "."
+    return plain(note + f" Left out, having raised errors: {', '.join(trial.errors)}." * bool(trial.errors))
 
 
 def axis_label(results: Results, key: str) -> str:

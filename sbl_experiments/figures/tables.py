@@ -2,9 +2,10 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from sbl_experiments.experiments.plan import plotted_metrics
+from sbl_experiments.experiments.plan import as_text, plotted_metrics
 from sbl_experiments.experiments.results import Results
 
 _LATEX = {character: "\\" + character for character in "#$%&_{}"} | {
@@ -41,7 +42,7 @@ def panels(results: Results) -> list[Panel]:
         return [Panel(summary[summary["sweep"] == key], key, {}) for key in keys]
     if len(keys) < 2:
         return [Panel(summary, keys[0] if keys else None, {})]
-    groups = summary.groupby(keys[1:], sort=False)
+    groups = summary.groupby(keys[1:], sort=False, dropna=False)
     return [Panel(rows, keys[0], dict(zip(keys[1:], values, strict=True))) for values, rows in groups]
 
 
@@ -50,18 +51,27 @@ def tables(results: Results) -> list[Table]:
     made = []
     for metric in (results.task.metrics[name] for name in plotted_metrics(results.config)):
         for rows, x_key, fixed in panels(results):
-            rows = rows.assign(method=rows["method"] + rows["given"].map(given_note))
+            marks = np.where(rows["failures"] > 0, "*", "")
+            rows = rows.assign(
+                shown=[cell_text(value) + mark for value, mark in zip(rows[metric.column], marks, strict=True)]
+            )
+            methods = [(label + given_note(results, label), own) for label, own in rows.groupby("method", sort=False)]
             if x_key is None:
-                header, lines = ["value", "95% low", "95% high"], rows[["method", *metric.columns]].values.tolist()
+                header = ["value", "95% low", "95% high"]
+                lines = [[label, *own[["shown", *metric.columns[1:]]].iloc[0]] for label, own in methods]
             else:
-                header = [str(value) for value in rows[x_key].unique()]
-                lines = [[label, *own[metric.column]] for label, own in rows.groupby("method", sort=False)]
+                header, by_x = (
+                    [as_text(value) for value in rows[x_key].unique()],
+                    rows.groupby(x_key, sort=False, dropna=False),
+                )
+                lines = [[label, *own["shown"]] for label, own in methods]
                 lines += [
-                    [bound.label, *rows.groupby(x_key, sort=False)[bound.column].first()]
+                    [bound.label, *by_x[bound.column].first()]
                     for bound in metric.bounds
                     if rows[bound.column].notna().any()
                 ]
             caption = metric.label + (f" against {x_key}" if x_key else "") + (f", {place_of(fixed)}" if fixed else "")
+            caption += f"; {trial_count(rows)}" + " (* without the trials that raised errors)" * any(marks)
             made.append(Table(caption, ["method", *header], lines))
     return made
 
@@ -69,18 +79,25 @@ def tables(results: Results) -> list[Table]:
 def latex(results: Results) -> str:
     """The tables as `table` environments that need no package."""
     text = ""
-    trials = results.summary["trials"].max()
     for caption, header, rows in tables(results):
         head, *body = (" & ".join(f"{{{_escaped(value)}}}" for value in row) + r" \\" for row in (header, *rows))
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption)}; {trials} trials a point.}}"]
+        lines = [r"\begin{table}", r"\centering", rf"\caption{{{_escaped(caption)}.}}"]
         lines += [rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\hline", head, r"\hline", *body, r"\hline"]
         text += "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
     return text
 
 
-def given_note(given: str) -> str:
+def given_note(results: Results, label: str) -> str:
     """What follows the label of a method that was told a truth."""
-    return f" (given true {given})" if given else ""
+    cells = results.cells_of(label)
+    given = ", ".join(dict.fromkeys(truth for cell in cells for truth in cell.given))
+    return f" (given true {given}{' at some points' * any(not cell.given for cell in cells)})" if given else ""
+
+
+def trial_count(summary: pd.DataFrame) -> str:
+    """As `200 trials a point`."""
+    counts = summary["trials"][summary["skipped"] == ""].tolist() or [0]
+    return f"{min(counts):,}" + f" to {max(counts):,}" * (max(counts) > min(counts)) + " trials a point"
 
 
 def cell_text(value: Any) -> str:

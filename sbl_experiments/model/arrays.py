@@ -40,19 +40,21 @@ def coprime_layout(sensors: int) -> np.ndarray:
 
 
 def uniform_spacing(positions: np.ndarray) -> float | None:
-    """The spacing of sorted positions, or None if it varies."""
+    """The spacing of sorted positions, or None if it varies by more than single precision would explain."""
     gaps = np.diff(positions)
-    return float(gaps.mean()) if np.ptp(gaps) <= 1e-9 * gaps.mean() else None
+    return float(gaps.mean()) if np.ptp(gaps) <= min(3e-7 * np.abs(positions).max(), 1e-3 * gaps.mean()) else None
 
 
-def aliases(positions: np.ndarray, angle_deg: float) -> np.ndarray:
+def aliases(positions: np.ndarray, angle_deg: float, std_deg: float = 0.0) -> np.ndarray:
     """The other angles whose steering vectors equal this one's up to a phase, so that no data can tell them apart.
 
-    An alias that falls just beyond endfire (by 0.01 in sine) is reported at endfire, where it fits nearly as well.
+    An alias that falls beyond endfire, by no more than the angle's error may explain, is reported at endfire.
     """
+    error = np.nan_to_num(np.radians(std_deg) * np.cos(np.radians(angle_deg)))
+    farthest = 1.01 + min(3 * error, 0.5 / np.ptp(positions))
     offsets = np.unique(np.round(positions - positions.min(), 9))
-    reach = math.floor(2.01 * np.diff(offsets).min())
+    reach = math.floor((1 + farthest) * np.diff(offsets).min())
     shifts = np.setdiff1d(np.arange(-reach, reach + 1), 0) / np.diff(offsets).min()
     cycles = np.outer(shifts, offsets)
     sines = np.sin(np.radians(angle_deg)) + shifts[np.abs(cycles - np.round(cycles)).max(axis=1) < 1e-3]
-    return np.degrees(np.arcsin(np.clip(sines[np.abs(sines) <= 1.01], -1, 1)))
+    return np.degrees(np.arcsin(np.clip(sines[np.abs(sines) <= farthest], -1, 1)))

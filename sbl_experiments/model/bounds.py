@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from sbl_experiments.model.arrays import ANGLE_CONVENTION, steering, steering_derivative
 from sbl_experiments.support.errors import InputError, unknown
+from sbl_experiments.support.numbers import real_numbers
 
 Kind = Literal["stochastic", "deterministic", "uncorrelated"]
 
@@ -34,12 +35,16 @@ def crb(
     `source_covariance` is K x K, or the K powers, or one power for all. Where the bound does not exist, an
     `InputError` says why.
     """
-    places, angles = np.asarray(positions, float), np.atleast_1d(np.asarray(angles_deg, float))
-    covariance = np.asarray(source_covariance, complex)
+    places = real_numbers("positions", positions, None, "a flat list of numbers")
+    angles = real_numbers("angles_deg", angles_deg, None, "a flat list of numbers")
+    noise_variance = float(real_numbers("noise_variance", noise_variance, (), "a number"))
+    real_numbers("snapshots", snapshots, (), "a number")
+    try:
+        covariance = np.asarray(source_covariance, complex)
+    except (TypeError, ValueError):
+        raise InputError("source_covariance must be a rectangular array of numbers") from None
     if kind not in get_args(Kind):
         raise InputError(unknown("kind", kind, get_args(Kind)))
-    if places.ndim != 1 or angles.ndim != 1 or not angles.size or not np.isfinite(places).all():
-        raise InputError("positions and angles_deg must each be a flat list of finite numbers")
     if not (np.abs(angles) <= 90).all():
         raise InputError(f"angles_deg: got {angles.tolist()}, but {ANGLE_CONVENTION}")
     if covariance.shape in ((), angles.shape):
@@ -48,8 +53,8 @@ def crb(
         raise InputError(
             f"source_covariance must be {len(angles)} x {len(angles)}, Hermitian and positive semidefinite"
         )
-    if not (0 < noise_variance < np.inf and snapshots >= 1):
-        raise InputError("noise_variance must be positive and finite, and snapshots at least 1")
+    if not (noise_variance > 0 and snapshots >= 1):
+        raise InputError("noise_variance must be positive, and snapshots at least 1")
     if kind == "uncorrelated" and np.abs(np.triu(covariance, 1)).max() > 1e-12 * np.abs(covariance).max():
         raise InputError("the uncorrelated bound does not exist for correlated sources; use kind='stochastic'")
     variances = angle_variances(places, angles, covariance, noise_variance, snapshots, kind)

@@ -31,15 +31,41 @@ def test_a_function_gets_what_it_names_and_the_same_data(study):
     np.testing.assert_array_equal(others, [first, first])
 
 
-def test_editing_an_imported_module_recomputes_only_that_method(study):
-    study.write("mine.py", "import helper\ndef estimate(x, sources):\n    return helper.ANGLES")
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from lib import helper",
+        "import os, sys; sys.path.insert(0, os.path.dirname(__file__) + '/lib'); import helper",
+        "import importlib; helper = importlib.import_module('lib.helper')",
+    ],
+)
+def test_editing_an_imported_module_recomputes_only_that_method(study, imports):
+    study.write("mine.py", f"{imports}\ndef estimate(x, sources):\n    return helper.ANGLES")
     study.configure(methods=["mine.py:estimate", OWN])
     for angles, expected in (([1, 2, 3], "60 trials to compute"), ([4, 5, 6], "30 trials to compute, 30 already")):
-        study.write("helper.py", f"ANGLES = {angles}")
+        study.write("lib/helper.py", f"ANGLES = {angles}")
         printed = study.run()
         assert expected in printed
         assert study.trials()["estimate_deg"][0].tolist() == angles
     assert "Stale, since their code or weights changed, and so recomputed: mine.py:estimate\n" in printed
+    assert "Stale" not in study.call("compare", study.results, "own", "mine.py:estimate")
+    study.write("lib/helper.py", "ANGLES = [7, 8, 9]")
+    assert "Stale: the code of mine.py:estimate has" in study.call("compare", study.results, "own", "mine.py:estimate")
+
+
+def test_two_methods_keep_their_own_modules_of_one_name(study):
+    for folder, angles in (("a", [1, 2, 3]), ("b", [4, 5, 6])):
+        study.write(f"{folder}/m.py", "def estimate(x, sources):\n    import utils\n    return utils.ANGLES")
+        study.write(f"{folder}/utils.py", f"ANGLES = {angles}")
+    study.configure(methods=["a/m.py:estimate", "b/m.py:estimate"], sweep={"snr_db": [0, 1]})
+    study.run("--jobs", 1)
+    assert np.stack(study.trials()["estimate_deg"]).tolist() == 60 * [[1, 2, 3]] + 60 * [[4, 5, 6]]
+
+
+def test_a_picture_survives_a_method_that_exits(study):
+    study.write("bad.py", "def leave(x, sources): raise SystemExit(3)")
+    study.configure(methods="bad.py:leave", plot={"picture": "spectra"})
+    assert "SystemExit: 3" in study.run(code=1)
 
 
 def test_failures_are_rows_and_harm_no_other_method(study):
@@ -48,6 +74,7 @@ def test_failures_are_rows_and_harm_no_other_method(study):
     printed = study.run(code=1)
     assert all(part in printed for part in ("ZeroDivisionError: not this one (own.py:", "not finite", "must return 3"))
     failures = pd.read_parquet(study.results / "summary.parquet").groupby("method", sort=False)["failures"].sum()
+    assert "(* without the trials that raised errors)" in (study.results / "summary.tex").read_text()
     assert 0 < failures.iloc[0] < 60
     assert failures.tolist()[1:] == [60, 60, 0]
     assert "raised ZeroDivisionError" in study.call("replay", study.results, "--worst", "own.py:picky", code=1)

@@ -48,6 +48,13 @@ def test_a_claim_about_a_method_that_was_left_out_is_not_judged(study):
     assert read(study) == ["not judged", "not judged", "too close to call", "too close to call"]
 
 
+def test_a_verdict_on_edited_code_is_marked(study):
+    verdicts(study, 0)
+    study.write("own.py", "raise RuntimeError('the report must not run this')")
+    read(study)
+    assert "**holds** (stale)" in (study.folder / "docs/reproduction.md").read_text()
+
+
 def test_init_keeps_a_users_edits(study):
     study.call("init", "demo")
     study.write("demo/configs/mine.yaml", "methods: 'mine.py:estimate'")

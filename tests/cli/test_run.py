@@ -78,6 +78,21 @@ def test_a_precision_target_stops_alike_for_any_number_of_workers(study):
     rows = summary(study)
     assert 100 == rows["trials"][1] < rows["trials"][0] < 5000
     assert (rows["rmse_high_deg"] < 1.02 * rows["rmse_deg"]).all()
+    assert study.run("--dry-run").split()[-3:] == [str(rows["trials"].sum()), "0", "0"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"),
+    [
+        ({"sweep": {"bsbl.correlation": [0, "known"]}}, "given true beta at some points"),
+        ({"sweep": {"separation_deg": [20, 30], "sources": [1, 2]}, "sweep_mode": "separate"}, "against sources"),
+        ({"sweep": {"angles_deg": [[0, 30], [0.0, 40.5]]}}, "[0, 40.5]"),
+        ({"sweep": {"separation_deg": [None, 30], "array": ["nested", "uniform"]}}, "array=nested"),
+    ],
+)
+def test_odd_sweeps(study, keys, shown):
+    study.configure(methods="bsbl", trials=2, **keys)
+    assert shown in study.run()
 
 
 def test_labels_stay_text(study):
@@ -114,7 +129,11 @@ def test_one_bad_config_stops_all_before_any_work(study):
 
 
 def test_python_runs_a_mapping(study):
-    done = sbl_experiments.run({"methods": "music", "sweep": {"snr_db": np.arange(0, 20, 10)}}, trials=5, figures=None)
+    done = sbl_experiments.run(
+        {"methods": "music", "scenario": {"positions": np.arange(6) / 2}, "sweep": {"snr_db": np.arange(0, 20, 10)}},
+        trials=5,
+        figures=None,
+    )
     assert done.summary["snr_db"].tolist() == [0, 10]
     assert len(sbl_experiments.load_trials(done.result_dir)) == 10
 

@@ -115,6 +115,41 @@ def test_an_exact_covariance_gives_the_exact_angles(method):
     assert estimate(factor, 2, method=method).angles_deg == pytest.approx([-3, 3], abs=1e-4)
 
 
+def test_a_noisy_source_at_endfire_is_never_placed_on_the_wrong_side_alone():
+    found = estimate(snapshots(LINE, [90], 4, 10, trials=100), 1)
+    assert (
+        np.mean(
+            [
+                max(*angles, *aliases[0], -90) > 60
+                for angles, aliases in zip(found.angles_deg, found.aliases_deg, strict=True)
+            ]
+        )
+        > 0.97
+    )
+
+
+def test_the_default_grid_follows_a_long_array():
+    positions = [0, 0.5, 1.7, 9.1, 33.3, 70.2, 151.4, 300]
+    assert estimate(
+        snapshots(positions, [20.3], 20, 20), 1, method="sbl", positions=positions
+    ).angles_deg == pytest.approx([20.3], abs=0.03)
+
+
+def test_positions_in_single_precision_are_still_uniform():
+    positions = LINE.astype("f4") * np.float32(0.9)
+    assert estimate(
+        snapshots(positions, [20], 20, 40), 1, method="esprit", positions=positions
+    ).angles_deg == pytest.approx([20], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"spacing": None}, {"spacing": -1}, {"grid_step_deg": "1"}, {"positions": [0, [1]]}, {"sources": 1.5}]
+)
+def test_a_bad_argument_is_named(bad):
+    with pytest.raises(InputError, match=f"^{next(iter(bad))}: got"):
+        estimate(snapshots(LINE, [20], 4, 10), **bad)
+
+
 def test_a_source_at_endfire_has_the_other_end_as_its_alias():
     found = estimate(snapshots(LINE, [90], 20, 30), 1, method="sbl")
     assert sorted([*found.angles_deg, *found.aliases_deg[0]]) == pytest.approx([-90, 90], abs=3)

@@ -84,6 +84,10 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}']
         ("methods: omp", ["task: recovery"]),
         ("methods: sbl\nclaims: {text: x, methods: sbll}", ["claims[0].methods", "did you mean 'sbl'"]),
         ("methods: sbl\nclaims: [a claim]", ["claims[0]"]),
+        (
+            "methods: sbl\nsweep: {snr_db: '1:3'}\nclaims: {text: x, methods: sbl, beat_where: {snr_db: [1, 2]}}",
+            ["selects 2 points"],
+        ),
         ("trials: 3", ["methods", "required"]),
         ("methods: [sbl", ["not valid YAML"]),
         ("methods: !!python/object/apply:os.getcwd []", ["methods"]),

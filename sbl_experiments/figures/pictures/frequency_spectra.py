@@ -8,7 +8,7 @@ from sbl_experiments.experiments.replay import replay
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Interval, percentile_interval, resampled_means
 from sbl_experiments.experiments.worker import answer
-from sbl_experiments.figures.style import finish, legend_label
+from sbl_experiments.figures.style import finish, legend_label, trial_note
 from sbl_experiments.solvers.doa.solver import Directions
 
 _RANGE_DB = 50
@@ -46,7 +46,7 @@ def draw(results: Results) -> Figure:
     trial = replay(results, point=0, trial=0)
     spectra = {label: found.spectrum[0] for label, found in trial.answers.items() if found.spectrum is not None}
     columns = min(len(spectra), 3 if len(spectra) in (5, 6, 9) else 4 if len(spectra) < 9 else 5) or 1
-    rows = -(-len(spectra) // columns)
+    rows = -(-len(spectra) // columns) or 1
     figure = Figure(figsize=(max(5.0, 2.7 * columns + 0.8), 2.2 * rows + 1.0), layout="constrained")
     line, half_bin = trial.problem.line, trial.scenario.sample_rate_hz / trial.scenario.frame_length / 2
     frequencies, half_cell = trial.scenario.frequencies_hz, line.grid_step_deg / 2
@@ -75,7 +75,7 @@ def draw(results: Results) -> Figure:
         axes.grid(False)
     if spectra:
         figure.colorbar(image, ax=figure.axes, label="Power relative to the panel's peak (dB)", aspect=30, pad=0.015)
-    note = "Trial 0. Triangles mark the true angles."
+    note = f"{trial_note(trial)} Triangles mark the true angles."
     if absent := [legend_label(results, label) for label in results.labels if label not in spectra]:
         note += f" No spectrum from: {', '.join(absent)}."
     return finish(figure, results.config.title, note)

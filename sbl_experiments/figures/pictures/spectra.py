@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from sbl_experiments.experiments.replay import Replay, replay
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.style import finish, legend_label, method_styles
+from sbl_experiments.figures.style import finish, legend_label, method_styles, trial_note
 
 _RANGE_DB = 60
 
@@ -17,7 +17,7 @@ def draw(results: Results) -> Figure:
 
 def draw_trial(results: Results, trial: Replay) -> Figure:
     """Each spectrum is scaled to its own peak, and a wideband one is summed over its bins."""
-    styles, count = method_styles(results), len(trial.answers)
+    styles, count = method_styles(results), max(1, len(trial.answers))
     columns = min(5, int(np.ceil(np.sqrt(count))))
     rows = -(-count // columns)
     figure = Figure(figsize=(max(5.0, 2.7 * columns), 1.7 * rows + 1.2), layout="constrained")
@@ -37,5 +37,5 @@ def draw_trial(results: Results, trial: Replay) -> Figure:
         )
         axes.set_xlabel("Angle (degrees)" * (index + columns >= count))
         axes.set_ylabel("Power (dB)" * (index % columns == 0))
-    note = f"Trial {trial.trial}. Dashed lines are the true angles, and triangles the estimates."
+    note = f"{trial_note(trial)} Dashed lines are the true angles, and triangles the estimates."
     return finish(figure, results.config.title, note + " A method with no spectrum is drawn as stems.")

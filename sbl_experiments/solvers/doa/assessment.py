@@ -108,9 +108,10 @@ class Estimate:
 
     @property
     def aliases_deg(self) -> list:
-        """For each source, an array of the other angles that fit exactly as well."""
+        """For each source, an array of the other angles that fit as well."""
         positions = self._problem.line.positions
-        found = [[arrays.aliases(positions, angle) for angle in angles] for angles in self._found.angles_deg]
+        trials = zip(self._found.angles_deg, np.atleast_2d(self.std_deg), strict=True)
+        found = [[arrays.aliases(positions, *source) for source in zip(*trial, strict=True)] for trial in trials]
         return found if self._batch else found[0]
 
     @property

@@ -1,5 +1,6 @@
 """`estimate`: any narrowband method on a user's own snapshots."""
 
+import math
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, cast
@@ -14,6 +15,10 @@ from sbl_experiments.solvers.doa.sbl_gridless import SblGridless
 from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
 from sbl_experiments.solvers.registry import solver_class
 from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.numbers import real_numbers
+
+# In wavelengths. A longer array's beam can fall between the points of the default grid.
+_WIDEST_FOR_ONE_DEGREE = 40
 
 
 def estimate(
@@ -31,7 +36,8 @@ def estimate(
     `x` is sensors x snapshots, or trials x sensors x snapshots. `spacing` and `positions` are in wavelengths, and a
     source at theta degrees from broadside has the response exp(-j 2 pi position sin(theta)). Other keywords are the
     method's options, which `sblx methods NAME` lists. Without `sources`, the evidence of `sbl-gridless` counts
-    them, whatever the method, and may find none. Bad input raises `InputError`, a `ValueError`.
+    them, whatever the method, and may find none. On an array longer than 40 wavelengths, the 1 degree grid is
+    subdivided to a quarter of a beam. Bad input raises `InputError`, a `ValueError`.
     """
     solver = cast(DoaSolver, solver_class("doa", method).parse(options))
     if solver.given():
@@ -76,19 +82,20 @@ def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:
 def _line(sensors: int, spacing: float, positions: ArrayLike | None, grid_step_deg: float) -> Line:
     if not 2 <= sensors <= arrays.MAX_SENSORS:
         raise InputError(f"x has {sensors} rows, but takes 2 to {arrays.MAX_SENSORS} sensors as rows; transpose it?")
+    grid_step_deg = float(real_numbers("grid_step_deg", grid_step_deg, (), "a number"))
     if not 180 / arrays.MAX_GRID_POINTS <= grid_step_deg <= 90:
         raise InputError(f"grid_step_deg: got {grid_step_deg}; give {180 / arrays.MAX_GRID_POINTS} to 90 degrees")
-    if positions is None and not spacing > 0:
-        raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
-    if positions is None:
-        places = [float(spacing) * n for n in range(sensors)]
-    elif np.shape(positions) != (sensors,) or not np.isrealobj(positions) or not np.isfinite(positions).all():
-        raise InputError(f"positions must be a flat list of {sensors} finite numbers, one for each row of x")
+    if positions is not None:
+        places = real_numbers("positions", positions, (sensors,), f"{sensors} numbers, one for each row of x").tolist()
+    elif (spacing := float(real_numbers("spacing", spacing, (), "a number"))) > 0:
+        places = [spacing * n for n in range(sensors)]
     else:
-        places = np.asarray(positions, float).tolist()
-    if not 0 < max(places) - min(places) <= arrays.MAX_APERTURE:
+        raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
+    if not 0 < (aperture := max(places) - min(places)) <= arrays.MAX_APERTURE:
         raise InputError(f"the sensors must span more than 0 and at most {arrays.MAX_APERTURE:g} wavelengths")
-    return prepared_line(tuple(places), float(grid_step_deg))
+    if grid_step_deg == 1 and aperture > _WIDEST_FOR_ONE_DEGREE:
+        grid_step_deg /= min(math.ceil(4 * math.radians(aperture)), arrays.MAX_GRID_POINTS // 180)
+    return prepared_line(tuple(places), grid_step_deg)
 
 
 def _checked(raw: np.ndarray, line: Line, batch: bool) -> Snapshots:

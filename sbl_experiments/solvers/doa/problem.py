@@ -25,6 +25,8 @@ class Line:
         self.sensors = len(positions)
         self.aperture = max(positions) - min(positions)
         self.spacing = arrays.uniform_spacing(self.positions)
+        if self.spacing:  # exactly, so that equal lags are found to be equal
+            self.positions = self.positions[0] + self.spacing * np.arange(self.sensors)
         self.grid_step_deg = grid_step_deg
         self.grid_deg = arrays.angle_grid(grid_step_deg)
         self.points = len(self.grid_deg)

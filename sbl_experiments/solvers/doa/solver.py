@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.solvers.base import Solver
+from sbl_experiments.solvers.base import Card, Solver
 from sbl_experiments.solvers.doa.problem import Problem, Snapshots
 from sbl_experiments.solvers.steps.peaks import read_peaks
 from sbl_experiments.solvers.steps.refine import Refinement, refine
@@ -61,13 +61,25 @@ class DoaSolver(Solver):
 
     def obstacle(self, problem: Problem) -> str | None:
         """Why the method cannot apply, or None."""
-        line = problem.line
-        if UNIFORM_LINE in self.card.needs and not line.spacing:
-            return f"needs {UNIFORM_LINE}, and these sensors are unevenly spaced"
-        if FEWER_SOURCES in self.card.needs and problem.sources >= line.sensors:
-            return f"needs {FEWER_SOURCES}, and there are {problem.sources} sources on {line.sensors} sensors"
-        if problem.sources > line.points:
-            return f"needs a grid point for each of {problem.sources} sources; lower grid_step_deg"
-        if line.table_bytes > MAX_TABLE_BYTES:
-            return f"needs {line.table_bytes / 2**30:.1f} GB for this array and grid, over 2; raise grid_step_deg"
-        return None
+        return unmet_need(self.card, problem.line, problem.sources, problem.line.table_bytes)
+
+
+class Scanned(Protocol):
+    """An array with its grid."""
+
+    sensors: int
+    points: int
+    spacing: float | None
+
+
+def unmet_need(card: Card, array: Scanned, sources: int, working_bytes: int) -> str | None:
+    """The obstacles that narrowband and wideband methods share."""
+    if UNIFORM_LINE in card.needs and not array.spacing:
+        return f"needs {UNIFORM_LINE}, and these sensors do not form one"
+    if FEWER_SOURCES in card.needs and sources >= array.sensors:
+        return f"needs {FEWER_SOURCES}, and there are {sources} sources on {array.sensors} sensors"
+    if sources > array.points:
+        return f"needs a grid point for each of {sources} sources; lower grid_step_deg"
+    if working_bytes > MAX_TABLE_BYTES:
+        return f"needs {working_bytes / 2**30:.1f} GB here, over 2; take fewer grid points, sensors or bins"
+    return None

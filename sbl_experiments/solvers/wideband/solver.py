@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sbl_experiments.solvers.base import Solver
-from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, MAX_TABLE_BYTES, UNIFORM_LINE, Directions, Refine
+from sbl_experiments.solvers.doa.solver import Directions, Refine, unmet_need
 from sbl_experiments.solvers.steps.refine import refine
 from sbl_experiments.solvers.wideband.data import Bins
 from sbl_experiments.solvers.wideband.problem import Problem
@@ -38,16 +38,7 @@ class WidebandSolver(Solver):
 
     def obstacle(self, problem: Problem) -> str | None:
         """Why the method cannot apply, or None."""
-        band = problem.band
-        if UNIFORM_LINE in self.card.needs and not band.spacing:
-            return f"needs {UNIFORM_LINE}, and these sensors do not form one"
-        if FEWER_SOURCES in self.card.needs and problem.sources >= band.sensors:
-            return f"needs {FEWER_SOURCES}, and there are {problem.sources} sources on {band.sensors} sensors"
-        if problem.sources > band.points:
-            return f"needs a grid point for each of {problem.sources} sources; lower grid_step_deg"
-        if (size := self.working_bytes(problem)) > MAX_TABLE_BYTES:
-            return f"needs {size / 2**30:.1f} GB for this array, band and grid, over 2; take fewer bins or grid points"
-        return None
+        return unmet_need(self.card, problem.band, problem.sources, self.working_bytes(problem))
 
 
 class Scan(NamedTuple):

@@ -1,0 +1,21 @@
+"""Numbers that a caller passes from Python."""
+
+import math
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from sbl_experiments.support.errors import InputError
+
+
+def real_numbers(name: str, value: Any, shape: tuple[int, ...] | None, wanted: str) -> np.ndarray:
+    """`value` as finite floats of this shape, or with None as a flat list of any length."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # ragged
+        array = np.array(None)
+    fits = array.ndim <= 1 and array.size > 0 if shape is None else array.shape == shape
+    if not (fits and array.dtype.kind in "iuf" and all(map(math.isfinite, array.flat))):
+        raise InputError(f"{name}: got {reprlib.repr(value)}; give {wanted}, real and finite")
+    return array.astype(float).reshape(-1 if shape is None else shape)
