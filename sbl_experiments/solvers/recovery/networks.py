@@ -76,14 +76,15 @@ class Dense(Network):
 
 
 class Shared(Network):
-    """One perceptron, applied to each entry, corrects the logarithm of x^2 + phi/2.
+    """One perceptron, applied to each entry, sets its prior mean and corrects log((x - mean)^2 + phi/2).
 
-    It reads six features of the entry, 16 values that it left there a layer before, the means of all these over the
-    entries, the features and 4 of the values at each neighbour, the noise variance and 1/L.
+    It reads eight features of the entry's posterior, its column's gain, and 16 values that it left there a layer
+    before; the means of all these over the entries; each neighbour's, with 4 of its values; the noise variance and 1/L.
+    The mean is a blend of x and of the estimate without the entry's own prior, so a change of sign passes through.
     """
 
     def initial_weights(self, rng: np.random.Generator, dictionary: Dictionary, vectors: int) -> Tensors:
-        own = _FEATURES * self.groups + _MEMORY
+        own = _FEATURES * self.groups + 1 + _MEMORY
         local = own + 2 * len(self.neighbours) * (own - _MEMORY + _SPOKEN_MEMORY)
         output = rng.normal(0, 0.5 * self.width**-0.5, (self.width, 3 * self.groups + _MEMORY))
         output[:, : 3 * self.groups] = 0
@@ -96,9 +97,10 @@ class Shared(Network):
 
     def start(self, system: System) -> tuple[Tensors, Any]:
         memory = np.zeros((system.trials, system.columns, _MEMORY), np.float32)
-        context = np.stack([np.log(system.noise) / 8 + 1, np.full(system.trials, 1 / system.vectors)], axis=1)
+        overall = np.stack([np.log(system.noise) / 8 + 1, np.full(system.trials, 1 / system.vectors)], axis=1)
+        gains = np.broadcast_to(5 * system.dictionary.log_gains, (system.trials, 1, system.columns)).astype(np.float32)
         state = super().start(system)[0]
-        return state | {"mean": state["u"], "memory": memory}, context[:, None]
+        return state | {"mean": state["u"], "memory": memory}, (overall[:, None], gains)
 
     def layer(self, xp: Any, weights: Tensors, state: Tensors, context: Any) -> Tensors:
         kind, groups = weights["local"].dtype, self.groups
@@ -114,9 +116,9 @@ class Shared(Network):
         energy, unbiased_energy = pooled(x), pooled(unbiased)
         logs = [xp.log(values) / 4 for values in (g, energy, phi, pooled(pull) * q + 1e-4, unbiased_energy + phi)]
         sizes = [xp.sqrt(xp.minimum(values, 100)) / 2 for values in (energy, unbiased_energy)]
-        features = xp.concatenate([*logs, *sizes, 1 - 2 * doubt], axis=1)
+        features = xp.concatenate([*logs, *sizes, 1 - 2 * doubt, context[1]], axis=1, dtype=kind)
         own = xp.concatenate([features.mT, state["memory"]], axis=2, dtype=kind)
-        overall = xp.concatenate([own.mean(axis=1, keepdims=True), context], axis=2, dtype=kind)
+        overall = xp.concatenate([own.mean(axis=1, keepdims=True), context[0]], axis=2, dtype=kind)
         hidden = self._with_neighbours(xp, own) @ weights["local"] + (overall @ weights["global"] + weights["bias"])
         outputs = xp.maximum(hidden, 0) @ weights["output"]
         correction, keep, follow = (outputs[..., part * groups : (part + 1) * groups].mT for part in range(3))

@@ -13,6 +13,8 @@ from sbl_experiments.solvers.recovery.stage import Operator, Scratch, run_stage
 
 # The noise variance of noiseless data, in these units. It keeps C invertible when few variances are left.
 NOISE_FLOOR = 1e-6
+# The deviation of the log norms of Gaussian columns is about 0.26 with 8 rows, and falls with more.
+_CHANCE_SPREAD = 0.35
 
 
 def power(values: np.ndarray) -> np.ndarray:
@@ -42,6 +44,18 @@ class Dictionary:
     def unit(self) -> np.ndarray:
         """matrices x M x N, with columns of unit norm."""
         return self.raw / self.norms
+
+    @cached_property
+    def log_gains(self) -> np.ndarray:
+        """matrices x 1 x N: the logarithms of the columns' norms, about their mean.
+
+        Unit columns blur the law of the amplitudes by this much, and a network can undo that. Norms that differ by
+        more than chance suggest that the entries have different units, and then all are 0.
+        """
+        alive = self.unit.any(axis=1, keepdims=True)
+        logs, count = np.log(self.norms), alive.sum(axis=2, keepdims=True)
+        gains = alive * (logs - logs.sum(axis=2, keepdims=True) / count)
+        return gains * ((gains * gains).sum(axis=2, keepdims=True) < _CHANCE_SPREAD**2 * count)
 
     def unit_of(self, trials: np.ndarray) -> np.ndarray:
         """`unit`, to broadcast against these trials."""
