@@ -19,6 +19,9 @@ claims:
     methods: L-SBL shared
     beat: SBL, 100 steps
     metric: failure
+  - text: With Gaussian amplitudes the shared network has a lower relative MSE than L-SBL
+    methods: L-SBL shared
+    beat: L-SBL
   - text: With Gaussian amplitudes L-SBL keeps a lower relative MSE than 100 EM steps
     methods: L-SBL
     beat: SBL, 100 steps

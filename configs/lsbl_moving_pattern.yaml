@@ -11,6 +11,6 @@ methods:
   - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100}
 plot: {picture: signals}
 claims:
-  - text: On such supports M-SBL gains nothing from the extra vectors, and SBL on each vector does as well
+  - text: At the K = 7 shown, M-SBL cannot use the extra vectors, and has a higher MSE than SBL on each vector
     methods: SBL, 100 steps
     beat: M-SBL, 100 steps

@@ -110,3 +110,12 @@ def test_networks_refuse_complex_data(method):
 def test_bad_input_is_refused_by_place_or_cause(a, y, options, message):
     with pytest.raises(InputError, match=message):
         recover(a, y, **options)
+
+
+def test_the_default_converges_on_amplitudes_of_very_different_sizes():
+    scenario = SparseScenario(amplitudes="gaussian")
+    a = scenario.fixed_matrix()
+    data = scenario.draw(np.random.default_rng(5), 50, a)
+    found = recover(a, data["y"].mT)
+    assert np.mean(np.abs(found.x.mT - data["x"]).max(axis=(1, 2)) < 1e-3) > 0.95
+    assert np.median(found.iterations) < 2000

@@ -24,13 +24,17 @@ class Recovery:
     iterations: Any
 
 
-def recover(a: ArrayLike, y: ArrayLike, *, method: str = "sbl-fixed-point", **options: Any) -> Recovery:
+def recover(a: ArrayLike, y: ArrayLike, *, method: str | None = None, **options: Any) -> Recovery:
     """Find a sparse x with y = a x + noise.
 
     `a` is M x N. `y` is M, or M x L, or trials x M x L; for such a batch `a` may be trials x M x N. Either may be
     complex, except for the networks. Other keywords are the method's options, which `sblx methods NAME` lists; for
     noisy data give `noise`, its variance. Bad input raises `InputError`, a `ValueError`.
+
+    The default is `m-sbl`, run until it converges. `sbl-fixed-point` is quicker, and less reliable.
     """
+    if method is None:
+        method, options = "m-sbl", {"tolerance": 1e-7, "max_iter": 2000} | options
     if isinstance(options.get("weights"), Path):
         options["weights"] = str(options["weights"])
     solver = cast(RecoverySolver, solver_class("recovery", method).parse(options))

@@ -13,7 +13,8 @@ _PRUNE = 1e-14
 class SblFixedPoint(UpdateRule):
     """g_i <- g_i (z_i / q_i)^p, with z_i the mean of |a_i^H C^-1 y|^2 and q_i = a_i^H C^-1 a_i.
 
-    It has EM's fixed points and EM's cost for a step, and needs far fewer steps.
+    It has EM's fixed points and EM's cost for a step, and needs far fewer steps. It also commits sooner, so with
+    amplitudes of very different sizes it ends in a poor local optimum more often.
     """
 
     card = Card("SBL with MacKay's fixed-point update", "Tipping, J. Mach. Learn. Res. 1, 2001")
