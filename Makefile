@@ -48,8 +48,10 @@ $(BIN)/uv:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q sbl_experiments
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) '.[$*]'
+	$(BIN)/python -m compileall -q sbl_experiments
 	touch $@ .venv/installed

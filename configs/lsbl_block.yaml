@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Block-sparse vectors, 40 x 100
 source: L-SBL Figs. 6-7

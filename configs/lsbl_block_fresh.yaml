@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Block-sparse vectors with a new matrix in each trial, 40 x 100
 source: L-SBL Figs. 8-9

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Three block-sparse vectors with one support, 40 x 100
 source: L-SBL Figs. 12-13

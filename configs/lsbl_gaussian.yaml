@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Gaussian amplitudes, 30 x 50
 trials: 2000

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Three vectors with one support, 30 x 50
 source: L-SBL Figs. 10-11

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # A control for lsbl_moving, whose regular motion is our choice and is easy to learn.
 task: recovery
 title: Jumping and stationary supports, 15 x 30

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Moving and stationary supports, 15 x 30
 source: L-SBL Figs. 15-16

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Moving and stationary targets, 15 x 30
 source: L-SBL Fig. 14

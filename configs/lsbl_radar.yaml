@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: An extended target seen by a MIMO radar
 source: L-SBL Fig. 22

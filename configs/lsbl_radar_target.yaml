@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: An extended target seen by a MIMO radar at 30 dB
 source: L-SBL Fig. 21

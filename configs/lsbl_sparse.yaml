@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Sparse vectors, 30 x 50
 source: L-SBL Figs. 4-5

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: The cost of a layer and of an EM step, 30 x 50
 trials: 10000

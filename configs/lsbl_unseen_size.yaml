@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: The shared network on a size that it never saw, 60 x 100
 trials: 2000

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Learned weights for block-sparse vectors
 source: L-SBL Fig. 18

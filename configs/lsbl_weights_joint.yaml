@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Learned weights for three vectors with one support
 source: L-SBL Fig. 19

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 task: recovery
 title: Learned weights for moving and stationary supports
 source: L-SBL Fig. 20

@@ -90,11 +90,11 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     import pandas as pd
 
     from sbl_experiments.experiments.execution import execute, locked
-    from sbl_experiments.figures.output import findings_of, write_figure
+    from sbl_experiments.figures.output import findings_of, load_matplotlib, write_figure
     from sbl_experiments.figures.tables import latex
 
     with locked(folder):
-        results = execute(plan, folder, engine, listener)
+        results = execute(plan, folder, engine, listener, meanwhile=lambda: figures and load_matplotlib())
         results.write_table("summary", results.summary)
         write_atomically(folder / "summary.tex", latex(results).encode())
         if findings := findings_of(results):

@@ -11,6 +11,7 @@ import typer
 from sbl_experiments import __version__
 from sbl_experiments.cli import estimate, methods, project, results, run, train
 from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.startup import collect_rarely
 
 app = typer.Typer(
     help="Monte Carlo experiments in sparse Bayesian learning: direction finding and sparse recovery.",
@@ -57,6 +58,8 @@ def main() -> None:
     """Exit with 0 on success, 1 if a method raised, and 2 for bad input."""
     # The matrices are small: more threads only spin, take address space, and spoil timings.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy can reuse what Arrow frees
+    collect_rarely()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _terminate)
     try:

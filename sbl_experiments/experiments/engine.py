@@ -12,7 +12,7 @@ from typing import Any
 import joblib
 from joblib.externals.loky import BrokenProcessPool
 
-from sbl_experiments.experiments.worker import Outcome, Unit, compute, error_rows, watch_parent
+from sbl_experiments.experiments.worker import Outcome, Unit, compute, error_rows, start_worker
 from sbl_experiments.support.errors import InputError
 
 # A unit is what an interruption can lose, and what a worker waits for at the end.
@@ -114,7 +114,7 @@ class Engine:
 
 @contextmanager
 def _local_backend() -> Iterator[Any]:
-    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=watch_parent, initargs=(os.getpid(),)):
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=start_worker, initargs=(os.getpid(),)):
         yield BrokenProcessPool
 
 

@@ -1,7 +1,7 @@
 """Carry out a plan in a result folder: find what is missing, compute it, and store it as it arrives."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -47,8 +47,8 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Results:
-    """Compute what `folder` lacks. The caller holds its lock."""
+def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwhile: Callable[[], object]) -> Results:
+    """Compute what `folder` lacks. The caller holds its lock. `meanwhile` is called now and then as the workers run."""
     results = _first_round(plan, folder)
     store = results.store
     for shard in store.damaged:
@@ -62,7 +62,7 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener) -> Res
         (folder / name).unlink(missing_ok=True)
     while True:
         results.write_manifest(plan)
-        _fill(plan, results, engine, listener)
+        _fill(plan, results, engine, listener, meanwhile)
         if not _next_round(results):
             store.merge()
             return results
@@ -98,7 +98,7 @@ def stale_labels(plan: Plan, store: Store) -> list[str]:
     return list(dict.fromkeys(cell.label for cell in cells))
 
 
-def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener) -> None:
+def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener, meanwhile: Callable[[], object]) -> None:
     wanted: dict[str, int] = defaultdict(int)
     for cell in plan.cells:
         if cell.key:
@@ -119,6 +119,7 @@ def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener) -> N
         ]
         results.store.write(runs)
         listener.advance(len(runs) * (outcome.stop - outcome.start))
+        meanwhile()
 
     listener.begin(missing, sum(wanted.values()) - missing)
     try:

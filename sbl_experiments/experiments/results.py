@@ -195,12 +195,13 @@ class Results:
             "failures": len(table) - len(rows["trial"]),
         }
         row["unresolved"] = pc.sum(pc.equal(table["status"], "unresolved"), min_count=0).as_py()
+        errors = table["message"].filter(pc.equal(table["status"], "error"))
+        del table  # a million rows are worth not holding twice
         for metric in self.task.metrics.values():
             row |= zip(metric.columns, metric.interval(rows), strict=True)
             for bound in metric.bounds:
                 variances = rows[bound.variance_column]
                 row[bound.column] = np.sqrt(variances.mean()) if len(variances) else np.nan
-        errors = table["message"].filter(pc.equal(table["status"], "error"))
         return row | {
             "iterations": rows["iterations"].mean() if len(rows["trial"]) else np.nan,
             "trials_asked": 0 if cell.skipped else self.trials[cell.point],

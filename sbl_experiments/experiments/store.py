@@ -76,11 +76,13 @@ def with_constants(table: pa.Table, constants: Mapping[str, Any]) -> pa.Table:
 
 def answered(table: pa.Table) -> Arrays:
     """The numeric columns of the rows that are not errors; a list column becomes trials x length."""
-    table = table.filter(pc.not_equal(table["status"], "error"))
+    if pc.any(failed := pc.equal(table["status"], "error")).as_py():
+        table = table.filter(pc.invert(failed))
     arrays = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_list(column.type):
-            arrays[name] = pc.list_flatten(column).to_numpy().reshape(len(table), -1 if len(table) else 0)
+            values = np.concatenate([np.empty(0), *(chunk.flatten().to_numpy() for chunk in column.chunks)])
+            arrays[name] = values.reshape(len(table), -1 if len(table) else 0)
         elif not pa.types.is_string(column.type):
             arrays[name] = column.to_numpy()
     return arrays

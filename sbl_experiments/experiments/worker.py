@@ -19,6 +19,7 @@ from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.experiments.user_method import UserMethod
+from sbl_experiments.support.startup import collect_rarely
 
 _BATCH_BYTES = 2**25
 _BATCH_TRIALS = 500
@@ -83,14 +84,15 @@ def error_rows(count: int, message: str) -> Arrays:
     return {"status": np.full(count, "error", object), "message": np.full(count, message, object)}
 
 
-def watch_parent(parent: int) -> None:
-    """Start a worker: leave Ctrl-C to the parent, and exit when the parent is gone, however it went."""
+def start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and exit when the parent is gone, however it went."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

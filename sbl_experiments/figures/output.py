@@ -48,6 +48,12 @@ def findings_of(results: Results) -> list[Finding]:
     return judge(results) + getattr(picture, "findings", lambda results: [])(results)
 
 
+def load_matplotlib() -> None:
+    """Import what drawing needs ahead of time, while there is something else to wait for."""
+    for module in ("figure", "style", "backends.backend_agg", "backends.backend_pdf"):
+        import_module(f"matplotlib.{module}")
+
+
 def save(draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx") -> None:
     """Call `draw` under the shared style, and write the figure in each path's format."""
     import matplotlib.style

@@ -140,6 +140,8 @@ def test_least_squares_equals_lapack(field, shape):
     rng = np.random.default_rng(2)
     a, y = draw(rng, field, *shape), draw(rng, field, shape[0], 2)
     np.testing.assert_allclose(recover(a, y, method="least-squares").x, np.linalg.lstsq(a, y)[0], atol=1e-10)
+    a = a[:, :5] @ draw(rng, field, 5, shape[1])  # of rank 5
+    np.testing.assert_allclose(recover(a, y, method="least-squares").x, np.linalg.lstsq(a, y)[0], atol=1e-10)
 
 
 def test_the_oracle_is_ridge_regression_on_the_support():

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from sbl_experiments.experiments.replay import Replay, replay
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.style import finish, legend_label, method_styles
+from sbl_experiments.figures.style import finish, legend_label, method_styles, trial_note
 
 
 def draw(results: Results) -> Figure:
@@ -23,7 +23,7 @@ def draw_trial(results: Results, trial: Replay) -> Figure:
     titles = {label: f"{legend_label(results, label)}\nrelative error² {error:.2g}" for label, error in errors.items()}
     draw_panels = _stems if trial.scenario.vectors == 1 and trial.scenario.pattern != "radar" else _images
     figure, note = draw_panels(results, trial, titles)
-    return finish(figure, results.config.title, f"Trial {trial.trial}. {note}")
+    return finish(figure, results.config.title, f"{trial_note(trial)} {note}")
 
 
 def _grid(count: int, columns: int, width: float, height: float) -> tuple[Figure, np.ndarray]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from sbl_experiments.solvers.recovery.stage import Operator, Scratch, run_stage
 
@@ -25,6 +26,21 @@ def power(values: np.ndarray) -> np.ndarray:
 def as_real(vectors: np.ndarray) -> np.ndarray:
     """The real parts, then any imaginary parts, along the last axis."""
     return np.concatenate([vectors.real, vectors.imag], axis=-1) if np.iscomplexobj(vectors) else vectors
+
+
+def _pseudo_inverse(a: np.ndarray) -> np.ndarray:
+    """Through the Gram matrix, which is many times quicker than the SVD, where that loses at most 6 digits."""
+    if a.shape[0] > a.shape[1]:
+        return _pseudo_inverse(a.T).T
+    gram = a @ a.conj().T
+    factorise, invert = get_lapack_funcs(("potrf", "trtri"), (gram,))
+    factor, failed = factorise(gram, lower=True)
+    if not failed:
+        whitener = invert(factor, lower=True)[0]
+        inverse = whitener.conj().T @ whitener
+        if gram.diagonal().real.max() * inverse.diagonal().real.max() < 1e6:
+            return a.conj().T @ inverse
+    return np.linalg.pinv(a)
 
 
 class Dictionary:
@@ -64,7 +80,7 @@ class Dictionary:
     @cached_property
     def pseudo_inverse(self) -> np.ndarray:
         """matrices x N x M, of the matrix as it was given."""
-        return np.linalg.pinv(self.raw).reshape(-1, self.columns, self.rows)
+        return np.array([_pseudo_inverse(a) for a in self.raw.reshape(-1, self.rows, self.columns)])
 
     @cached_property
     def reduced(self) -> tuple[np.ndarray | None, Operator]:
