@@ -73,6 +73,9 @@ def _sizes(folder: _Folder) -> Iterator[list[str]]:
     folder.run(methods="bsbl", sweep={"snapshots": [20, 2000]}, trials=1000)
     few, many = 1e3 * folder.summary()["cpu_s_per_trial"]
     yield ["A trial of `bsbl` at 20 and at 2000 snapshots", f"{few:.2f} ms and {many:.2f} ms"]
+    folder.run(task="wideband", methods=["bsbl", "sbl", "srp-phat"], sweep={"frame_length": [160, 1790]}, trials=100)
+    growth = folder.summary().groupby("method", sort=False)["cpu_s_per_trial"].agg(lambda t: t.iloc[1] / t.iloc[0])
+    yield ["Wideband, 90 bins over 9", ", ".join(f"`{method}` {ratio:.1f} times" for method, ratio in growth.items())]
     scenario = {"sensors": 128, "snapshots": 20, "grid_step_deg": 0.05}
     megabytes = folder.run(methods=["bsbl", "sbl", "sbl-gridless"], scenario=scenario, trials=20)[1]
     times = ", ".join(f"`{row.method}` {1e3 * row.cpu_s_per_trial:.0f} ms" for row in folder.summary().itertuples())

@@ -5,6 +5,6 @@ import gc
 
 
 def collect_rarely() -> None:
-    """Importing makes a million objects that never die, and the collector would scan them over and over, and at exit."""
+    """Importing makes a great many objects that never die. The collector would scan them again and again."""
     gc.set_threshold(200_000, 10, 10)
     atexit.register(gc.freeze)
