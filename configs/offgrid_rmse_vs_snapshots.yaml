@@ -4,6 +4,7 @@ source: BSBL Fig. 12
 sweep:
   snapshots: [1, 2, 4, 6, 10, 15, 20]
 methods: [bsbl, rvm-doa, rv-on-sbl, on-sblrvm, sblmc, hsl]
+plot: {log_x: true}
 claims:
   - text: BSBL and HSL, with their hierarchical priors, beat the other four.
     methods: [bsbl, hsl]

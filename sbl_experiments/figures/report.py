@@ -59,7 +59,7 @@ def report(results_dir: Path, figures: Path, page: Path) -> str:
         )
     experiments = sorted((_open(folder, figures) for folder in folders), key=_order)
     overview = [
-        [experiment.link, _text(claim), experiment.verdict(claim)]
+        [experiment.link, _text(claim).rstrip("."), experiment.verdict(claim)]
         for experiment in experiments
         for claim in experiment.claims
     ]
@@ -106,14 +106,23 @@ def _reconstructions(experiments: list[_Experiment]) -> list[str]:
 
 
 def _questions(experiments: list[_Experiment]) -> list[str]:
-    rows = defaultdict(list)
+    rows, verdicts = defaultdict(list), defaultdict(list)
     for experiment in experiments:
         for text, question in {claim.text: claim.question for claim in experiment.results.config.claims}.items():
-            if question and text in experiment.claims:
-                findings = experiment.claims[text]
-                rows[question].append([experiment.link, _text(text), _ratios(findings), experiment.verdict(text)])
+            if question and (findings := experiment.claims.get(text)):
+                verdicts[question].append(overall([finding.verdict for finding in findings]))
+                rows[question].append(
+                    [experiment.link, _text(text).rstrip("."), _ratios(findings), experiment.verdict(text)]
+                )
     header = ["Experiment", "Claim", "Ratio of losses", "Verdict"]
-    return [part for question, lines in rows.items() for part in (f"## {_text(question)}", markdown(header, lines))]
+    return [
+        f"## {_text(question)}\n\nThe claims that bear on this ({_tally(verdicts[question])}):\n\n{markdown(header, lines)}"
+        for question, lines in rows.items()
+    ]
+
+
+def _tally(verdicts: list[str]) -> str:
+    return "; ".join(f"{verdict}: {count}" for verdict, count in Counter(verdicts).most_common())
 
 
 def _section(experiment: _Experiment, page: Path) -> list[str]:
@@ -131,15 +140,15 @@ def _section(experiment: _Experiment, page: Path) -> list[str]:
     if failures := summary["failures"].sum():
         parts.append(f"**{failures:,} trials raised errors**, and the comparisons leave them out.")
     for claim, findings in experiment.claims.items():
-        counts = Counter(finding.verdict for finding in findings)
-        tally = "; ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
         rows = [
             [_text(each.method), _text(each.rival), _text(each.metric), _ratios([each]), each.limit, each.verdict]
             for each in findings
         ]
         table = markdown(["Method", "Against", "Loss", "Ratio (95% interval)", "Limit", "Verdict"], rows)
-        parts.append(f"{_text(claim)} Verdict: {experiment.verdict(claim)}.")
-        parts.append(f"<details><summary>Comparisons ({tally})</summary>\n\n{table}\n\n</details>")
+        parts.append(f"{_text(claim).rstrip('.')}. Verdict: {experiment.verdict(claim)}.")
+        parts.append(
+            f"<details><summary>Comparisons ({_tally([each.verdict for each in findings])})</summary>\n\n{table}\n\n</details>"
+        )
     return parts
 
 
@@ -150,7 +159,8 @@ def _ratios(findings: list[Finding]) -> str:
     low, high = judged[0], judged[-1]
     if low is high:
         return f"{cell_text(low.ratio)} ({cell_text(low.ratio_low)} to {cell_text(low.ratio_high)})"
-    return f"from {cell_text(low.ratio)} (against {_text(low.rival)}) to {cell_text(high.ratio)} ({_text(high.rival)})"
+    ends = [_text(end.method if low.rival == high.rival else f"against {end.rival}") for end in (low, high)]
+    return f"from {cell_text(low.ratio)} ({ends[0]}) to {cell_text(high.ratio)} ({ends[1]})"
 
 
 def _text(text: str) -> str:

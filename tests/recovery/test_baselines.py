@@ -120,6 +120,7 @@ def test_cosamp_follows_its_recipe(field, nonzeros):
         joined, x = np.union1d(best, np.flatnonzero(x)), np.zeros(21, field)
         x[joined] = np.linalg.pinv(a[:, joined]) @ y[:, 0]
         x[np.argsort(-np.abs(x))[nonzeros:]] = 0
+    x[x != 0] = np.linalg.pinv(a[:, x != 0]) @ y[:, 0]
     np.testing.assert_allclose(recover(a, y[:, 0], method="cosamp", nonzeros=nonzeros, max_iter=3).x, x, rtol=1e-3)
 
 

@@ -17,6 +17,7 @@ class Cosamp(RecoverySolver):
     """Join the 2K best matches of the residual to the support, fit by least squares and keep the K largest.
 
     Each vector is solved alone. Where the fit has more unknowns than M, it takes the solution of least norm.
+    The answer is refitted on its K entries: where 3K is near M the joint fit is nearly singular, and its values wild.
     """
 
     card = Card(
@@ -42,14 +43,19 @@ class Cosamp(RecoverySolver):
             a, y = system.dictionary.unit_of(trials), system.y[trials]
             residual = y - x @ a.mT
             candidates = _largest(residual @ a.conj(), 2 * counts) | (x != 0)
-            fit = _WIDE * candidates * system.posterior(_WIDE * candidates, trials=trials).u
+            fit = _fit(system, candidates, trials)
             solved = power(residual).sum(axis=2, keepdims=True) <= self.tolerance**2 * power(y).sum(2, keepdims=True)
             x = np.where(solved, x, fit * _largest(fit, counts))
             return x, (x, counts)
 
         wanted = truths["nonzeros"] if self.nonzeros == "known" else min(self.nonzeros, system.columns)
         start = np.zeros((system.trials, system.vectors, system.columns), system.y.dtype)
-        return iterate(step, (start, np.broadcast_to(wanted, system.trials)), self.max_iter, self.tolerance)
+        found = iterate(step, (start, np.broadcast_to(wanted, system.trials)), self.max_iter, self.tolerance)
+        return Signals(_fit(system, found.x != 0), found.iterations)
+
+
+def _fit(system: System, support: np.ndarray, trials: np.ndarray | None = None) -> np.ndarray:
+    return _WIDE * support * system.posterior(_WIDE * support, trials=trials).u
 
 
 def _largest(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
