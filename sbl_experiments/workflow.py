@@ -94,7 +94,7 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     from sbl_experiments.figures.tables import latex
 
     with locked(folder):
-        results = execute(plan, folder, engine, listener, meanwhile=lambda: figures and load_matplotlib())
+        results = execute(plan, folder, engine, listener, meanwhile=load_matplotlib if figures else lambda: None)
         results.write_table("summary", results.summary)
         write_atomically(folder / "summary.tex", latex(results).encode())
         if findings := findings_of(results):

@@ -73,6 +73,8 @@ class Engine:
                 )
                 if key not in self._seconds:
                     length = min(length, 10 * _FIRST_TRIALS)  # another point's speed is only a guess
+                elif unit is work[-1]:  # shorter pieces at the end, so that the workers finish together
+                    length = min(length, max(length // 8, (unit.stop - start) // (2 * self.jobs)))
                 stop = min(unit.stop, start + max(1, length))
                 yield replace(unit, start=start, stop=stop)
                 start = stop

@@ -70,6 +70,7 @@ def save(draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx") -
                 raise InputError(f"{path}: a figure's name must end in .png, .pdf or .svg")
             content = io.BytesIO()
             figure.savefig(content, format=kind, metadata=metadata[kind])
+            figure.set_layout_engine("none")  # the next format keeps this layout
             write_atomically(path, content.getvalue())
 
 

@@ -115,10 +115,11 @@ def _questions(experiments: list[_Experiment]) -> list[str]:
                     [experiment.link, _text(text).rstrip("."), _ratios(findings), experiment.verdict(text)]
                 )
     header = ["Experiment", "Claim", "Ratio of losses", "Verdict"]
-    return [
-        f"## {_text(question)}\n\nThe claims that bear on this ({_tally(verdicts[question])}):\n\n{markdown(header, lines)}"
-        for question, lines in rows.items()
-    ]
+    parts = []
+    for question, lines in rows.items():
+        parts += [f"## {_text(question)}", f"The claims that bear on this ({_tally(verdicts[question])}):"]
+        parts.append(markdown(header, lines))
+    return parts
 
 
 def _tally(verdicts: list[str]) -> str:
@@ -146,9 +147,8 @@ def _section(experiment: _Experiment, page: Path) -> list[str]:
         ]
         table = markdown(["Method", "Against", "Loss", "Ratio (95% interval)", "Limit", "Verdict"], rows)
         parts.append(f"{_text(claim).rstrip('.')}. Verdict: {experiment.verdict(claim)}.")
-        parts.append(
-            f"<details><summary>Comparisons ({_tally([each.verdict for each in findings])})</summary>\n\n{table}\n\n</details>"
-        )
+        tally = _tally([each.verdict for each in findings])
+        parts.append(f"<details><summary>Comparisons ({tally})</summary>\n\n{table}\n\n</details>")
     return parts
 
 
