@@ -2,7 +2,7 @@
 
 `PEERS` maps our name for a method to (peer's name, function) pairs. A function takes one trial, as
 `(x, sources, positions, grid_deg)` with x sensors x snapshots and positions in wavelengths, and returns sorted degrees
-in our convention. The peers named in `NEEDS_UNIFORM_LINE` take only evenly spaced, increasing positions.
+in our convention. A peer needs a uniform line where our method does.
 
 What depends on the array and grid alone is built once, as it is for our methods. The CVXPY models solve the very
 problems that we do, so they take their noise estimates and bounds from us.
@@ -116,4 +116,3 @@ PEERS: dict[str, list[tuple[str, Peer]]] = {
     "ss-anm": [("CVXPY SS-ANM", _cvxpy_ss_anm)],
     "struccovmle": [("CVXPY StrucCovMLE", _cvxpy_struccovmle)],
 }
-NEEDS_UNIFORM_LINE = {"doa_py root-MUSIC", "doa_py ESPRIT", "CVXPY SS-ANM", "CVXPY StrucCovMLE"}

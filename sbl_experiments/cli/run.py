@@ -17,7 +17,9 @@ def run(
     configs: Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML experiment files.")],
     trials: Annotated[int | None, typer.Option(help="Trials at each point, in place of the config's.")] = None,
     jobs: Annotated[int | None, typer.Option(help="Worker processes. [default: one a core]")] = None,
-    methods: Annotated[str, typer.Option(metavar="A,B", help="Only these labels or names.")] = "",
+    methods: Annotated[
+        str, typer.Option(metavar="A,B", help='Only these labels or names; "quote" one with a comma.')
+    ] = "",
     out: Annotated[Path, typer.Option(help="Where the result folders go.")] = Path("results"),
     figures: Annotated[Path, typer.Option(help="Where the figures go.")] = Path("figures"),
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,

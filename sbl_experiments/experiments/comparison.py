@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from sbl_experiments.experiments.config import Claim
-from sbl_experiments.experiments.plan import Cell, plotted_metrics, point_matches
+from sbl_experiments.experiments.plan import Cell
+from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Interval, Metric, percentile_interval, resampled_means
 from sbl_experiments.experiments.store import answered
+from sbl_experiments.experiments.sweep import point_matches
 from sbl_experiments.support.errors import InputError, unknown
 
 HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "too close to call"

@@ -8,7 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sbl_experiments.experiments.engine import Engine
-from sbl_experiments.experiments.plan import Cell, Job, Plan, plotted_metrics
+from sbl_experiments.experiments.plan import Cell, Job, Plan
+from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import DERIVED_FILES, Results
 from sbl_experiments.experiments.store import Run, Store, answered, to_table, trial_schema
 from sbl_experiments.experiments.worker import Outcome, Unit

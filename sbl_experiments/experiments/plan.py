@@ -1,15 +1,16 @@
 """From a config to its cells: one method at one point, with the key that its trials are stored under."""
 
-import itertools
+import csv
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from types import NoneType
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.references import check_references, plotted_metrics, with_labels_as_spelt
+from sbl_experiments.experiments.sweep import settle_columns, swept_points
 from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.experiments.user_method import UserMethod
@@ -76,29 +77,25 @@ class _Entry:
     options: dict[str, Any]
 
 
-def plotted_metrics(config: Config) -> tuple[str, ...]:
-    """The names of the metrics that the figure shows."""
-    return config.plot.metric or (next(iter(task_named(config.task).metrics)),)
-
-
 def method_labels(config: Config) -> list[str]:
     """In the config's order."""
     return [entry.label for entry in _entries(config)]
 
 
 def split_labels(text: str) -> tuple[str, ...]:
-    """As typed after --methods."""
-    return tuple(filter(None, map(str.strip, text.split(","))))
+    """As typed after --methods: a CSV row, so a label with a comma goes in double quotes."""
+    return tuple(filter(None, map(str.strip, next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True)))))
 
 
 def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     """Check the whole config, and list its cells. `only` keeps the methods with these labels or names."""
     task = task_named(config.task)
     entries = _entries(config)
-    config = _with_labels_as_spelt(config, entries)
-    _check_references(config, task, entries)
+    labels = [entry.label for entry in entries]
+    config = with_labels_as_spelt(config, labels)
+    check_references(config, labels)
     chosen = _choose(entries, only)
-    points = list(_points(config))
+    points = list(swept_points(config))
     if len(points) * len(chosen) > MAX_CELLS:
         raise SettingError(("sweep",), f"points times methods is past the limit of {MAX_CELLS:,}; split the config")
     # Stored times come from another moment or machine, so a config that plots them never finds them.
@@ -133,8 +130,7 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
             cells.append(Cell(entry.label, entry.name, solver.given(), number, coordinates, key, skipped))
     if not jobs:
         raise SettingError(("methods",), f"no method can run: {cells[0].label} {cells[0].skipped}")
-    _make_columns_uniform(cells)
-    _check_distinct(cells)
+    settle_columns(list({cell.point: cell.coordinates for cell in cells}.values()))
     return Plan(config, folder, cells, jobs)
 
 
@@ -164,72 +160,6 @@ def _choose(entries: list[_Entry], only: tuple[str, ...]) -> list[_Entry]:
             raise InputError("--methods: " + unknown("method of this config", wish, [entry.label for entry in entries]))
         chosen.update(matches)
     return [entry for entry in entries if entry.index in chosen or not only]
-
-
-def _with_labels_as_spelt(config: Config, entries: list[_Entry]) -> Config:
-    """Let the claims name a method in any letter case."""
-    spellings = {entry.label.lower(): entry.label for entry in entries} | {
-        entry.label: entry.label for entry in entries
-    }
-
-    def spelt(labels: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(spellings.get(label) or spellings.get(label.lower(), label) for label in labels)
-
-    claims = (
-        claim.model_copy(update={"methods": spelt(claim.methods), "beat": spelt(claim.beat)}) for claim in config.claims
-    )
-    return config.model_copy(update={"claims": tuple(claims)})
-
-
-def _check_references(config: Config, task: Task, entries: list[_Entry]) -> None:
-    """The sweep, the plot and the claims may only name what exists."""
-
-    def require(path: tuple[str | int, ...], kind: str, names: Any, valid: Any) -> None:
-        for name in names:
-            if name not in valid:
-                raise SettingError(path, unknown(kind, name, map(str, valid)))
-
-    labels = [entry.label for entry in entries]
-    for key in config.sweep:
-        label, dot, _ = key.rpartition(".")
-        require(
-            ("sweep", key), "label" if dot else "key", [label or key], labels if dot else task.scenario.model_fields
-        )
-    require(("plot", "metric"), "metric", config.plot.metric, task.metrics)
-    require(("plot", "picture"), "picture", filter(None, [config.plot.picture]), task.pictures)
-    comparable = [name for name, metric in task.metrics.items() if metric.kind != "median"]
-    for index, claim in enumerate(config.claims):
-        require(("claims", index, "methods"), "label", claim.methods, labels)
-        require(("claims", index, "beat"), "label", claim.beat, labels)
-        require(
-            ("claims", index, "metric"), "metric for a claim", [claim.metric or plotted_metrics(config)[0]], comparable
-        )
-        for field, where in (("where", claim.where), ("beat_where", claim.beat_where or {})):
-            require(("claims", index, field), "swept key", where, config.sweep)
-            for key, values in where.items():
-                require(("claims", index, field, key), "swept value", values, config.sweep[key])
-        counts = [
-            sum(point_matches(point, where) for point in _points(config))
-            for where in (claim.where, claim.beat_where or claim.where)
-        ]
-        if counts[1] not in (1, counts[0]):
-            cause = f"this selects {counts[1]} points and `where` selects {counts[0]}; select as many, or one"
-            raise SettingError(("claims", index, "beat_where"), cause)
-
-
-def point_matches(point: Mapping[str, Any], where: Mapping[str, Sequence[Any]]) -> bool:
-    """Whether each key of `where` has one of its values at this point. With separate sweeps, one must be the swept."""
-    on_sweep = not where or "sweep" not in point or point["sweep"] in where
-    return on_sweep and all(key in point and as_text(point[key]) in map(as_text, where[key]) for key in where)
-
-
-def _points(config: Config) -> Iterator[dict[str, Any]]:
-    """The swept values at each point. The first key changes fastest."""
-    if config.sweep_mode == "separate" and config.sweep:
-        yield from ({key: value} for key, values in config.sweep.items() for value in values)
-    else:
-        for values in itertools.product(*reversed(config.sweep.values())):
-            yield dict(zip(config.sweep, reversed(values), strict=True))
 
 
 def _scenario(config: Config, task: Task, swept: Mapping[str, Any]) -> Settings:
@@ -274,33 +204,3 @@ def _coordinates(
         label, _, field = key.rpartition(".")
         coordinates[key] = swept.get(key, getattr(solvers[label] if label else scenario, field, None))
     return coordinates | ({"sweep": next(iter(swept))} if config.sweep_mode == "separate" and swept else {})
-
-
-def _check_distinct(cells: list[Cell]) -> None:
-    seen: dict[str, int] = {}
-    for cell in cells:
-        if seen.setdefault(repr(cell.coordinates), cell.point) != cell.point:
-            raise SettingError(("sweep",), f"the point {cell.coordinates} is there twice; remove the repeated value")
-
-
-def _make_columns_uniform(cells: list[Cell]) -> None:
-    """A table's column holds one type, so a key with any value that is no number becomes text."""
-    points = list({cell.point: cell.coordinates for cell in cells}.values())
-    for key in points[0]:
-        kinds = {type(point[key]) for point in points}
-        convert: Callable[[Any], Any] = (
-            int if kinds == {int} else _number if kinds <= {int, float, NoneType} else as_text
-        )
-        for point in points:
-            point[key] = convert(point[key])
-
-
-def _number(value: float | None) -> float | None:
-    return None if value is None else float(value)
-
-
-def as_text(value: Any) -> str:
-    """A swept value in a column of text. Equal numbers read alike, however they were typed."""
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(as_text, value))}]"
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from sbl_experiments.experiments.plan import plotted_metrics
+from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Bound, Metric
 from sbl_experiments.figures import tables

@@ -157,6 +157,8 @@ def _ratios(findings: list[Finding]) -> str:
     if not judged:
         return "-"
     low, high = judged[0], judged[-1]
+    if low is high and low.ratio_low == low.ratio_high:
+        return cell_text(low.ratio)
     if low is high:
         return f"{cell_text(low.ratio)} ({cell_text(low.ratio_low)} to {cell_text(low.ratio_high)})"
     ends = [_text(end.method if low.rival == high.rival else f"against {end.rival}") for end in (low, high)]

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sbl_experiments.experiments.plan import as_text, plotted_metrics
+from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
+from sbl_experiments.experiments.sweep import as_text
 
 _LATEX = {character: "\\" + character for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -102,7 +103,8 @@ def trial_count(summary: pd.DataFrame) -> str:
 
 def cell_text(value: Any) -> str:
     """Three significant digits, and a dash for what does not exist."""
-    if isinstance(value, float):
+    if isinstance(value, float | np.floating):
+        value = float(value)
         return "-" if value != value else f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
     return str(value)
 

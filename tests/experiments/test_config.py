@@ -103,6 +103,14 @@ def test_a_bad_config_is_refused_with_place_cause_and_remedy(plan, text, parts):
     assert all(part in str(refusal.value) for part in ["study.yaml", *parts]), refusal.value
 
 
+def test_a_label_with_a_comma_can_be_chosen():
+    config = {"methods": [{"name": "sbl", "label": "SBL, plain"}, "music", "esprit"]}
+    assert [cell.label for cell in load_plan(config, Engine(1), methods='Music, "SBL, plain"').cells] == [
+        "SBL, plain",
+        "music",
+    ]
+
+
 def test_a_method_that_cannot_apply_is_skipped_with_its_reason(plan):
     cells = plan("methods: music\nsweep: {sensors: [3, 4]}").cells
     assert ["3 sources on 3 sensors" in cell.skipped for cell in cells] == [True, False]
