@@ -18,6 +18,7 @@ from benchmarks.measure import SBLX, command_cost, peak_megabytes, timed, timed_
 from sbl_experiments import estimate, recover
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.figures.tables import cell_text, markdown
+from sbl_experiments.model.arrays import steering
 from sbl_experiments.solvers.registry import METHODS, solver_class
 from sbl_experiments.solvers.steps.peaks import pick_peaks
 
@@ -100,7 +101,7 @@ class _Scene:
             name, peer = peers_wideband.PEERS[method]
             yield name, lambda trial: peer(self.problem, x[trial])
             return
-        a = np.exp(-2j * np.pi * self.task.setup(self.problem)["positions"][..., None] * np.sin(np.radians(grid)))
+        a = steering(self.task.setup(self.problem)["positions"], grid)
 
         def vote(trial: int) -> np.ndarray:
             cells = np.concatenate([yardstick().sbl(*pair, sources) for pair in zip(x[trial], a, strict=True)])

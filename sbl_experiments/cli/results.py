@@ -96,9 +96,8 @@ def _open(result_dir: Path) -> "Results":
     results = Results.open(result_dir)
     for shard in results.store.damaged:
         print(f"{shard} is damaged and left out; `sblx run` computes its trials again", file=sys.stderr)
-    stored, asked = results.summary["trials"].sum(), results.summary["trials_asked"].sum()
-    if stored < asked:
-        print(f"This run is unfinished: {stored:,} of {asked:,} trials are stored.")
+    if shortfall := results.shortfall():
+        print(f"This run is unfinished: {shortfall}.")
     if stale := results.stale_labels():
         print(f"Stale: the code of {', '.join(stale)} has changed since this run; `sblx run` recomputes the trials.")
     return results

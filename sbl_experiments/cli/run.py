@@ -1,12 +1,11 @@
 """`sblx run`."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sbl_experiments.cli.stopping import resumable
 from sbl_experiments.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is stored, missing and skipped.")] = False,
 ) -> None:
     """Run experiments and draw their figures. Only trials that are not yet stored are computed."""
-    try:
+    with resumable("Finished trials are kept: run the same command again to resume."):
         from sbl_experiments.experiments.engine import Engine
         from sbl_experiments.workflow import load_plan, run_plan
 
@@ -53,9 +52,6 @@ def run(
                 sep="\n  ",
             )
             failed |= done.summary["failures"].any()
-    except KeyboardInterrupt as interrupt:
-        print("\nStopped. Finished trials are kept: run the same command again to resume.", file=sys.stderr)
-        raise typer.Exit(128 + (interrupt.args or [signal.SIGINT])[0]) from None
     raise typer.Exit(int(failed))
 
 

@@ -1,14 +1,13 @@
 """`sblx train`."""
 
 import os
-import signal
-import sys
 import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from sbl_experiments.cli.stopping import resumable
 from sbl_experiments.support.errors import InputError
 
 
@@ -18,11 +17,8 @@ def train(
     work: Annotated[Path, typer.Option(help="Where the checkpoint and the loss curve go.")] = Path("scratch/training"),
 ) -> None:
     """Train a network for sparse recovery. An interrupted training resumes from its checkpoint."""
-    try:
+    with resumable("Run the same command again to resume from the last line above."):
         _train(config, out / f"{config.stem}.npz", work / config.stem)
-    except KeyboardInterrupt as interrupt:
-        print("\nStopped. Run the same command again to resume from the last line above.", file=sys.stderr)
-        raise typer.Exit(128 + (interrupt.args or [signal.SIGINT])[0]) from None
 
 
 def _train(config: Path, weights: Path, work: Path) -> None:

@@ -147,6 +147,16 @@ class Results:
             else 0
         )
 
+    def shortfall(self) -> str:
+        """For an unfinished run, how much of it is stored; otherwise nothing. No trial is read to find out."""
+        if not self.store.folder.exists() and (self.folder / "summary.parquet").exists():
+            return ""
+        asked, missing = (
+            sum(self.trials[cell.point] for cell in self.cells if cell.key),
+            sum(map(self.missing, self.cells)),
+        )
+        return f"{asked - missing:,} of {asked:,} trials are stored" if missing else ""
+
     def rows(self, cell: Cell) -> pa.Table:
         """The cell's current trials."""
         return self.store.read(cell.key, self.trials[cell.point], trial_schema(self.task))

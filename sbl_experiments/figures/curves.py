@@ -128,10 +128,9 @@ def _tick(value: Any) -> str:
 
 def _note(results: Results, metrics: list[Metric]) -> str:
     summary = results.summary
-    run = summary[summary["skipped"] == ""]
     note = f"{tables.trial_count(summary)}, with 95% intervals."
-    if (stored := run["trials"].sum()) < (asked := run["trials_asked"].sum()):
-        note = f"UNFINISHED RUN: {stored:,} of {asked:,} trials are stored. {note}"
+    if shortfall := results.shortfall():
+        note = f"UNFINISHED RUN: {shortfall}. {note}"
     for metric in metrics:
         if (summary[metric.column] < metric.floor).any():
             note += f" Values below {metric.floor:g} are drawn there."

@@ -134,8 +134,8 @@ def _section(experiment: _Experiment, page: Path) -> list[str]:
         f"### {experiment.heading}",
         f"![{experiment.heading}]({picture})",
     ]
-    if (stored := summary["trials"].sum()) < (asked := summary["trials_asked"].sum()):
-        parts.append(f"**Unfinished**: {stored:,} of {asked:,} trials are stored.")
+    if shortfall := experiment.results.shortfall():
+        parts.append(f"**Unfinished**: {shortfall}.")
     if experiment.stale:
         parts.append(f"**Stale**: the code of {_text(', '.join(experiment.stale))} has changed since this run.")
     if failures := summary["failures"].sum():

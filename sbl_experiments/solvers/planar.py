@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sbl_experiments.solvers.steps.counting import count_sources
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR
 from sbl_experiments.solvers.steps.sky import Sky, Sources, angle_spread, climb, responses
 from sbl_experiments.solvers.wideband.beams import bin_powers
@@ -23,7 +24,6 @@ from sbl_experiments.support.errors import InputError
 _SCANNERS = {"sbl-gridless": Sbl(tolerance=1e-2, max_iter=200), "sbl": Sbl(), "music": NormMusic()}
 METHODS = (*_SCANNERS, "beamformer")
 _MOST_SWEEPS = 100
-_PATIENCE = 3  # counting looks this far past the best count so far
 
 
 class _Fit(NamedTuple):
@@ -90,17 +90,14 @@ class Planar:
         return self._fits[sources]
 
     def _count(self, most: int) -> int:
-        """A source must raise the log evidence by 2 ln(N L), and by more as its unknowns use up the data."""
-        sensors, best, least = len(self.positions), 0, self.snapshots * self._fits[0].cost
-        for sources in range(1, min(most, sensors - 1) + 1):
-            spare = 1 - 1.25 * sources / (self.snapshots * (sensors - sources))
-            if spare <= 0 or sources > best + _PATIENCE:
-                break
-            cost = self.snapshots * self._gridless(sources).cost
-            cost += 2 * math.log(sensors * self.snapshots) * sources / spare
-            if cost < least:
-                best, least = sources, cost
-        return best
+        return count_sources(
+            lambda sources: self._gridless(sources).cost,
+            len(self.positions),
+            self.snapshots,
+            most,
+            coordinates=2,
+            patience=3,
+        )
 
     def _inverse(self, directions: np.ndarray, powers: np.ndarray, noise: float) -> np.ndarray:
         atoms = responses(self.positions, directions)

@@ -1,16 +1,15 @@
 """Accuracy against the bound, and against each other."""
 
-import importlib.util
-
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from benchmarks import measure
 from sbl_experiments import InputError, estimate
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.model.scene import Scene
 from sbl_experiments.solvers.registry import METHODS
-from tests.support import SHARED, half_wave, needs_shared, response, snapshots
+from tests.support import half_wave, needs_shared, response, snapshots
 
 
 def errors_and_bound(method, trials, **keys):
@@ -109,8 +108,6 @@ def test_ml_refinement_minimises_the_dense_residual():
 
 @needs_shared
 def test_sbl_equals_the_plain_numpy_program():
-    spec = importlib.util.spec_from_file_location("yardstick", SHARED / "yardstick.py")
-    yardstick = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(yardstick)
+    yardstick = measure.yardstick()
     x = yardstick.draw(30, 10, **yardstick.SMALL)
     np.testing.assert_array_equal(estimate(x, 3, method="sbl").angles_deg, yardstick.measure(x, 3)[0])

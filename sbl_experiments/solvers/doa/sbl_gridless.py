@@ -13,6 +13,7 @@ from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots, prepar
 from sbl_experiments.solvers.doa.sbl import Sbl
 from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
 from sbl_experiments.solvers.steps.atoms import Phasors, best_power, climb_around, synthesise_atoms
+from sbl_experiments.solvers.steps.counting import count_sources
 from sbl_experiments.solvers.steps.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
 from sbl_experiments.solvers.steps.linalg import invert_hermitian
 from sbl_experiments.solvers.steps.peaks import pick_peaks
@@ -20,8 +21,6 @@ from sbl_experiments.support.jit import inline, kernel
 
 # The search stops when no atom moves by more than about this share of its standard deviation.
 _SETTLED = 0.01
-# Strong sources may pay only once all of them are in the model, so counting looks this far past the best so far.
-_PATIENCE = 6
 _SPARE_SWEEPS = 6
 
 
@@ -73,17 +72,12 @@ class SblGridless(DoaSolver):
         """The number of sources in one trial."""
         line, sensors = _search_line(line), line.sensors
         spectrum = _rough_spectrum(data, line, snapshots)
-        best, least = 0, float(sensors * snapshots)
-        for sources in range(1, sensors):
-            # As the angles use up the residual's degrees of freedom, some set of them fits any data.
-            spare = 1 - 0.75 * sources / (snapshots * (sensors - sources))
-            if spare <= 0 or sources > best + _PATIENCE:
-                break
-            fit = self._search(data, Problem(line, sources, snapshots), spectrum)
-            cost = snapshots * fit.cost[0] + 1.5 * math.log(sensors * snapshots) * sources / spare
-            if cost < least:
-                best, least = sources, cost
-        return best
+
+        def cost(sources: int) -> float:
+            # With no source, C is the identity for data of unit power.
+            return self._search(data, Problem(line, sources, snapshots), spectrum).cost[0] if sources else sensors
+
+        return count_sources(cost, sensors, snapshots, most=sensors - 1, coordinates=1, patience=6)
 
     def _search(self, data: Snapshots, problem: Problem, spectrum: np.ndarray) -> _Fit:
         line, sources = problem.line, problem.sources
