@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.measure import timed
+from sbl_experiments.doa.problem import Line
 from sbl_experiments.figures.tables import markdown
+from sbl_experiments.kernels.evidence import Workspace, evidence
+from sbl_experiments.kernels.simd import pad_rows
 from sbl_experiments.model.signals import complex_gaussian
-from sbl_experiments.solvers.doa.problem import Line
-from sbl_experiments.solvers.steps.evidence import Workspace, evidence
-from sbl_experiments.solvers.steps.simd import pad_rows
 from sbl_experiments.support.jit import kernel
 
 _STEPS = 2000

@@ -18,9 +18,9 @@ from benchmarks.measure import SBLX, command_cost, peak_megabytes, timed, timed_
 from sbl_experiments import estimate, recover
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.figures.tables import cell_text, markdown
+from sbl_experiments.kernels.peaks import pick_peaks
 from sbl_experiments.model.arrays import steering
-from sbl_experiments.solvers.registry import METHODS, solver_class
-from sbl_experiments.solvers.steps.peaks import pick_peaks
+from sbl_experiments.registry import METHODS, solver_class
 
 SEED = 2027
 _PEER_SECONDS = 1.0

@@ -16,13 +16,13 @@ import pyroomacoustics
 from doa_py import algorithm, arrays
 from scipy.signal import find_peaks
 
-from sbl_experiments.solvers.doa.l1_sracv import L1Sracv
-from sbl_experiments.solvers.doa.l1_svd import L1Svd
-from sbl_experiments.solvers.doa.noise import estimate_noise, grid_misfit
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.root_music import root_music
-from sbl_experiments.solvers.doa.ss_anm import SsAnm
-from sbl_experiments.solvers.doa.struccovmle import Struccovmle
+from sbl_experiments.doa.methods.l1_sracv import L1Sracv
+from sbl_experiments.doa.methods.l1_svd import L1Svd
+from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
+from sbl_experiments.doa.methods.root_music import root_music
+from sbl_experiments.doa.methods.ss_anm import SsAnm
+from sbl_experiments.doa.methods.struccovmle import Struccovmle
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
 from tests.doa import convex_oracles
 
 Peer = Callable[[np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]

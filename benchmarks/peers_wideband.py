@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyroomacoustics
 
-from sbl_experiments.solvers.wideband.problem import BandLine, Problem
+from sbl_experiments.doa.wideband.problem import BandLine, Problem
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 from sbl_experiments.figures.tables import markdown
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.solvers.registry import CATALOGUE, solver_class
+from sbl_experiments.registry import CATALOGUE, solver_class
 
 DOCS = Path(__file__).parent
 

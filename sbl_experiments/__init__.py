@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sbl_experiments.doa.estimate import estimate
     from sbl_experiments.experiments.results import load_trials
     from sbl_experiments.model.bounds import crb
-    from sbl_experiments.solvers.doa.estimate import estimate
-    from sbl_experiments.solvers.recovery.recover import recover
+    from sbl_experiments.recovery.recover import recover
     from sbl_experiments.support.errors import InputError
     from sbl_experiments.workflow import run
 
@@ -18,9 +18,9 @@ __all__ = ["InputError", "crb", "estimate", "load_trials", "recover", "run"]
 _HOMES = {
     "InputError": "support.errors",
     "crb": "model.bounds",
-    "estimate": "solvers.doa.estimate",
+    "estimate": "doa.estimate",
     "load_trials": "experiments.results",
-    "recover": "solvers.recovery.recover",
+    "recover": "recovery.recover",
     "run": "workflow",
 }
 

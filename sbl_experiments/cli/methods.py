@@ -11,7 +11,7 @@ from sbl_experiments.support.errors import InputError, unknown
 def methods(name: Annotated[str | None, typer.Argument(help="A method to describe in full.")] = None) -> None:
     """List the methods, or show one's options, needs and source."""
     from sbl_experiments.cli.terminal import print_table
-    from sbl_experiments.solvers.registry import CATALOGUE, solver_class
+    from sbl_experiments.registry import CATALOGUE, solver_class
 
     if name is None:
         cards = [(task, name, solver_class(task, name).card) for task, table in CATALOGUE.items() for name in table]

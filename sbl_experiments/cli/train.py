@@ -22,7 +22,7 @@ def train(
 
 
 def _train(config: Path, weights: Path, work: Path) -> None:
-    from sbl_experiments.solvers.recovery.recipe import Recipe
+    from sbl_experiments.recovery.recipe import Recipe
     from sbl_experiments.support.yaml_file import read_yaml
 
     # The layers are too small to gain from XLA's threads.
@@ -32,7 +32,7 @@ def _train(config: Path, weights: Path, work: Path) -> None:
             raise InputError(f"{config} is an experiment, for `sblx run`; training files are like configs/training/*")
         recipe = Recipe.parse(values)
         try:
-            from sbl_experiments.training.trainer import Trainer
+            from sbl_experiments.recovery.training.trainer import Trainer
         except ImportError:
             raise InputError("training needs JAX and Optax; install this package with its `train` extra") from None
         trainer = Trainer(recipe, config.parent)

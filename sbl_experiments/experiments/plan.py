@@ -14,11 +14,11 @@ from sbl_experiments.experiments.sweep import settle_columns, swept_points
 from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.experiments.user_method import UserMethod
-from sbl_experiments.solvers.base import Solver
-from sbl_experiments.solvers.registry import solver_class
+from sbl_experiments.registry import solver_class
 from sbl_experiments.support.errors import InputError, SettingError, unknown
 from sbl_experiments.support.fingerprint import digest, module_fingerprint
 from sbl_experiments.support.settings import Settings
+from sbl_experiments.support.solver import Solver
 
 MAX_CELLS = 20_000
 MAX_LABEL_LENGTH = 80

@@ -4,7 +4,7 @@ from typing import Any
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.tasks.table import TASKS, task_named
-from sbl_experiments.solvers.registry import METHODS, solver_class
+from sbl_experiments.registry import METHODS, solver_class
 
 
 def config_schema() -> dict[str, Any]:

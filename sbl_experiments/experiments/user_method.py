@@ -16,10 +16,10 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import Field
 
 from sbl_experiments.experiments.user_imports import Imports
-from sbl_experiments.solvers.base import Card, Solver
 from sbl_experiments.support.errors import InputError, SettingError, unknown
 from sbl_experiments.support.files import write_atomically
 from sbl_experiments.support.fingerprint import digest, local_sources
+from sbl_experiments.support.solver import Card, Solver
 
 
 class _Loaded(NamedTuple):

@@ -11,7 +11,7 @@ from sbl_experiments.experiments.comparison import FAILS, HOLDS, MIN_TRIALS, UND
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.figures.output import findings_of, write_figure
 from sbl_experiments.figures.tables import cell_text, markdown
-from sbl_experiments.solvers.registry import METHODS, solver_class
+from sbl_experiments.registry import METHODS, solver_class
 from sbl_experiments.support.errors import InputError
 
 _METHOD = f"""\

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sbl_experiments.experiments.replay import Replay
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.figures.tables import given_note, place_of
-from sbl_experiments.solvers.registry import METHODS
+from sbl_experiments.registry import METHODS
 
 RC = {
     "font.size": 9,

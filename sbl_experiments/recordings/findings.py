@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sbl_experiments.solvers.steps import sky
+from sbl_experiments.kernels import sky
 from sbl_experiments.support.errors import InputError
 
 # How many sources outside a sector are looked past.

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from sbl_experiments.kernels.sky import aperture
 from sbl_experiments.model.arrays import ANGLE_CONVENTION, MAX_SENSORS
 from sbl_experiments.recordings.findings import Finding
 from sbl_experiments.recordings.positions import read_positions
 from sbl_experiments.recordings.request import SPEED_OF_SOUND, Request
-from sbl_experiments.solvers.steps.sky import aperture
 from sbl_experiments.support.errors import InputError
 
 # In wavelengths. The grid over a plane grows with the square.

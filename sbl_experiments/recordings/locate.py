@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import pairwise
 
+from sbl_experiments.kernels.sky import aperture
 from sbl_experiments.recordings import iq, matrices
 from sbl_experiments.recordings.findings import Finding, Recording, within
 from sbl_experiments.recordings.geometry import Geometry, Layout
 from sbl_experiments.recordings.report import Report, Window
 from sbl_experiments.recordings.request import SPEED_OF_SOUND, Request
 from sbl_experiments.recordings.snapshots import Snapshots, open_snapshots
-from sbl_experiments.solvers.steps.sky import aperture
 from sbl_experiments.support.errors import InputError
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff")

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from sbl_experiments.kernels.sky import aperture
 from sbl_experiments.recordings.findings import Finder, Finding, Source, sources_of
 from sbl_experiments.recordings.geometry import Geometry
 from sbl_experiments.recordings.snapshots import Snapshots
-from sbl_experiments.solvers.registry import METHODS
-from sbl_experiments.solvers.steps.sky import aperture
+from sbl_experiments.registry import METHODS
 from sbl_experiments.support.errors import InputError, unknown
 
 DEFAULT_METHOD = "sbl-gridless"
@@ -41,7 +41,7 @@ class Narrowband:
         return find if self._snapshots.count_known else lambda sources: _without_statistics(find(sources))
 
     def _on_line(self, x: np.ndarray, sources: int | None) -> Finding:
-        from sbl_experiments.solvers.doa.estimate import estimate
+        from sbl_experiments.doa.estimate import estimate
 
         # Halve the grid's step until a beam spans several cells.
         step = 0.5 ** np.clip(math.ceil(math.log2(aperture(self._positions) / 20)), 0, 7)
@@ -54,7 +54,7 @@ class Narrowband:
         return Finding(tuple(map(Source, *columns, aliases)), found.grid_deg, spectrum)
 
     def _on_plane(self, x: np.ndarray) -> Finder:
-        from sbl_experiments.solvers import planar
+        from sbl_experiments.doa import planar
 
         if self.method not in planar.METHODS:
             raise InputError(f"{self.method} is written for a line; on a plane, choose {', '.join(planar.METHODS)}")

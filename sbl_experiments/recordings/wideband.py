@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from sbl_experiments.doa.audio.cells import SEGMENT_FRAMES
+from sbl_experiments.doa.audio.mixture import Mixture
+from sbl_experiments.doa.audio.onset import Onset
+from sbl_experiments.kernels.sky import Sky, Sources, angles_of, aperture, distances
 from sbl_experiments.model.frames import Framing
 from sbl_experiments.recordings.audio import Audio
 from sbl_experiments.recordings.findings import Finder, Finding, Source, sources_of
 from sbl_experiments.recordings.geometry import Geometry
-from sbl_experiments.solvers.audio.cells import SEGMENT_FRAMES
-from sbl_experiments.solvers.audio.mixture import Mixture
-from sbl_experiments.solvers.audio.onset import Onset
-from sbl_experiments.solvers.steps.sky import Sky, Sources, angles_of, aperture, distances
 from sbl_experiments.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from sbl_experiments.solvers.wideband.data import Bins
+    from sbl_experiments.doa.wideband.data import Bins
 
 DEFAULT_METHOD = "onset"
 _SPEECH_HZ = (500, 8000)
@@ -81,9 +81,9 @@ class Wideband:
         return lambda sources: Finding(self._sources(mixture.find(sources), power), self._sky.grid_deg, spectrum)
 
     def _other_finder(self, mixture: Mixture, power: float, start: int, stop: int) -> Finder:
-        from sbl_experiments.solvers.registry import solver_class
-        from sbl_experiments.solvers.wideband.problem import Band, BandLine, Problem
-        from sbl_experiments.solvers.wideband.solver import GridSolver, WidebandSolver
+        from sbl_experiments.doa.wideband.problem import Band, BandLine, Problem
+        from sbl_experiments.doa.wideband.solver import GridSolver, WidebandSolver
+        from sbl_experiments.registry import solver_class
 
         solver = cast(WidebandSolver, solver_class("wideband", self.method)())
         framing, bins = self._framing(_COVARIANCE_SECONDS)
@@ -122,7 +122,7 @@ class Wideband:
         return sources_of(found, power, aliases)
 
     def _covariances(self, framing: Framing, bins: range, start: int, stop: int, order: np.ndarray) -> "Bins":
-        from sbl_experiments.solvers.wideband.data import Covariances, phase_only
+        from sbl_experiments.doa.wideband.data import Covariances, phase_only
 
         sums, count = np.zeros((2, 1, len(bins), len(order), len(order)), complex), 0
         for frames in self._frames(framing, bins, start, stop):
@@ -163,7 +163,7 @@ def _judged(directions: np.ndarray, mixture: Mixture) -> Sources:
 
 
 def _check_method(method: str) -> None:
-    from sbl_experiments.solvers.registry import METHODS
+    from sbl_experiments.registry import METHODS
 
     if method in METHODS["doa"] and method not in METHODS["wideband"]:
         raise InputError(

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from sbl_experiments import InputError, estimate
-from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, UNIFORM_LINE
-from sbl_experiments.solvers.registry import METHODS, solver_class
+from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.registry import METHODS, solver_class
 from tests.support import gaussian, half_wave, response, snapshots
 
 every_method = pytest.mark.parametrize("method", METHODS["doa"])

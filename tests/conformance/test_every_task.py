@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.solvers.registry import METHODS, solver_class
+from sbl_experiments.registry import METHODS, solver_class
 from sbl_experiments.support.errors import InputError
 
 pytestmark = pytest.mark.parametrize(

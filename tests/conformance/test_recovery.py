@@ -5,7 +5,7 @@ import pytest
 
 from sbl_experiments import InputError, recover
 from sbl_experiments.model.sparse import SparseScenario
-from sbl_experiments.solvers.registry import METHODS
+from sbl_experiments.registry import METHODS
 from tests.support import gaussian
 
 NETWORKS = ["l-sbl", "l-sbl-nw2", "l-sbl-shared", "lista"]

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sbl_experiments.solvers.doa.solver import FEWER_SOURCES, UNIFORM_LINE
-from sbl_experiments.solvers.registry import METHODS
-from sbl_experiments.solvers.wideband.covariance_fit import UNCORRELATED
-from sbl_experiments.solvers.wideband.data import Covariances, Frames, phase_only
-from sbl_experiments.solvers.wideband.problem import Band, BandLine, Problem
+from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.wideband.covariance_fit import UNCORRELATED
+from sbl_experiments.doa.wideband.data import Covariances, Frames, phase_only
+from sbl_experiments.doa.wideband.problem import Band, BandLine, Problem
+from sbl_experiments.registry import METHODS
 from tests.support import gaussian, half_wave
 from tests.wideband.cases import IRREGULAR, WAVENUMBERS, dictionaries, frames, method, pose
 

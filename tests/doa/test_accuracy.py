@@ -8,7 +8,7 @@ from benchmarks import measure
 from sbl_experiments import InputError, estimate
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.solvers.registry import METHODS
+from sbl_experiments.registry import METHODS
 from tests.support import half_wave, needs_shared, response, snapshots
 
 

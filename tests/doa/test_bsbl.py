@@ -3,10 +3,10 @@ import pytest
 from scipy.signal import find_peaks
 
 from sbl_experiments import InputError, estimate
+from sbl_experiments.doa.methods.bsbl import Bsbl
+from sbl_experiments.doa.methods.correlation import learn_beta, temporal_cost
+from sbl_experiments.doa.problem import Line, Problem, Snapshots
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.solvers.doa.bsbl import Bsbl
-from sbl_experiments.solvers.doa.correlation import learn_beta, temporal_cost
-from sbl_experiments.solvers.doa.problem import Line, Problem, Snapshots
 from tests.doa import dense_bsbl as dense
 from tests.support import gaussian, half_wave, response, snapshots
 

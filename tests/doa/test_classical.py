@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from sbl_experiments import InputError, estimate
+from sbl_experiments.doa.methods.esprit import Esprit
+from sbl_experiments.doa.methods.mvdr import Mvdr
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
 from sbl_experiments.model.scene import BASELINE_ANGLES_DEG
-from sbl_experiments.solvers.doa.esprit import Esprit
-from sbl_experiments.solvers.doa.mvdr import Mvdr
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
 from tests.support import half_wave, response, snapshots
 
 LINE = half_wave(8)

@@ -6,15 +6,15 @@ from scipy.linalg import toeplitz
 from scipy.stats import chi2
 
 from sbl_experiments import InputError, estimate
+from sbl_experiments.doa.methods.l1_sracv import L1Sracv
+from sbl_experiments.doa.methods.l1_svd import L1Svd
+from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
+from sbl_experiments.doa.methods.ss_anm import SsAnm
+from sbl_experiments.doa.methods.struccovmle import Struccovmle
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
+from sbl_experiments.kernels.group_lasso import solve_group_lasso
+from sbl_experiments.kernels.toeplitz_sdp import LEAST_NOISE, denoise_atomic, fit_toeplitz
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.solvers.doa.l1_sracv import L1Sracv
-from sbl_experiments.solvers.doa.l1_svd import L1Svd
-from sbl_experiments.solvers.doa.noise import estimate_noise, grid_misfit
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.ss_anm import SsAnm
-from sbl_experiments.solvers.doa.struccovmle import Struccovmle
-from sbl_experiments.solvers.steps.group_lasso import solve_group_lasso
-from sbl_experiments.solvers.steps.toeplitz_sdp import LEAST_NOISE, denoise_atomic, fit_toeplitz
 from tests.doa import convex_oracles
 from tests.support import gaussian, half_wave, response, snapshots
 

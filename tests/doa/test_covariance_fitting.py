@@ -5,8 +5,8 @@ import pytest
 from scipy.optimize import minimize
 
 from sbl_experiments import estimate
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.spice import Spice
+from sbl_experiments.doa.methods.spice import Spice
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
 from tests.support import gaussian, half_wave, response, snapshots
 
 UNIFORM, IRREGULAR = half_wave(6), np.array([0, 0.4, 1.1, 1.55, 2.4, 2.9])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from sbl_experiments import InputError, estimate
+from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
+from sbl_experiments.doa.methods.sblmc import Sblmc
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.solvers.doa.noise import estimate_noise, grid_misfit
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.sblmc import Sblmc
 from tests.support import half_wave, response, snapshots
 
 OFF_GRID = ["rvm-doa", "rv-on-sbl", "on-sblrvm", "sblmc", "hsl", "ogsbi", "ic-spice", "nomp"]

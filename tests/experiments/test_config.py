@@ -9,7 +9,7 @@ from sbl_experiments import InputError
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.tasks.table import TASKS, task_named
-from sbl_experiments.solvers.registry import METHODS, solver_class
+from sbl_experiments.registry import METHODS, solver_class
 from sbl_experiments.workflow import load_plan
 from tests.support import ROOT
 

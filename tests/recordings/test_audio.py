@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from sbl_experiments.solvers.audio.cells import CellPicker
-from sbl_experiments.solvers.audio.field import Field
+from sbl_experiments.doa.audio.cells import CellPicker
+from sbl_experiments.doa.audio.field import Field
 from tests.support import SHARED, gaussian, needs_shared
 
 RATE = 16_000

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sbl_experiments.solvers.planar import METHODS, Planar
-from sbl_experiments.solvers.steps.sky import angles_of
+from sbl_experiments.doa.planar import METHODS, Planar
+from sbl_experiments.kernels.sky import angles_of
 from tests.support import gaussian, half_wave, sblx, snapshots
 
 RING = 0.6 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(7) * 2 * np.pi / 7])

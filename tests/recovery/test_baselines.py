@@ -7,8 +7,8 @@ import pytest
 from sbl_experiments import recover
 from sbl_experiments.experiments.tasks.recovery import RecoveryTask
 from sbl_experiments.model.sparse import SparseScenario
-from sbl_experiments.solvers.recovery.oracle_mmse import OracleMmse
-from sbl_experiments.solvers.recovery.system import Dictionary, System
+from sbl_experiments.recovery.methods.oracle_mmse import OracleMmse
+from sbl_experiments.recovery.system import Dictionary, System
 from tests.support import gaussian
 
 both_fields = pytest.mark.parametrize("field", [float, complex])

@@ -10,11 +10,11 @@ from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.plan import make_plan
 from sbl_experiments.experiments.tasks.recovery import RecoveryTask
 from sbl_experiments.model.sparse import SparseScenario
-from sbl_experiments.solvers.recovery.networks import Dense, Shrinkage
-from sbl_experiments.solvers.recovery.recipe import Recipe
-from sbl_experiments.solvers.recovery.system import Dictionary, System
-from sbl_experiments.solvers.recovery.weights import SHIPPED, Weights
-from sbl_experiments.solvers.registry import solver_class
+from sbl_experiments.recovery.networks import Dense, Shrinkage
+from sbl_experiments.recovery.recipe import Recipe
+from sbl_experiments.recovery.system import Dictionary, System
+from sbl_experiments.recovery.weights import SHIPPED, Weights
+from sbl_experiments.registry import solver_class
 from sbl_experiments.support.yaml_file import read_yaml
 from tests.support import ROOT
 

@@ -10,9 +10,9 @@ import pytest
 from sbl_experiments import InputError, recover
 from sbl_experiments.cli.train import train
 from sbl_experiments.experiments.tasks.recovery import RecoveryTask
-from sbl_experiments.solvers.recovery.recipe import Recipe
-from sbl_experiments.training.examples import TRAINING, VALIDATION, Examples
-from sbl_experiments.training.trainer import Trainer
+from sbl_experiments.recovery.recipe import Recipe
+from sbl_experiments.recovery.training.examples import TRAINING, VALIDATION, Examples
+from sbl_experiments.recovery.training.trainer import Trainer
 
 SMALL = {"rows": 9, "columns": 14, "min_nonzeros": 1, "nonzeros": 4}
 QUICK = {

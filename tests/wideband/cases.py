@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sbl_experiments.solvers.registry import solver_class
-from sbl_experiments.solvers.wideband.data import Frames
-from sbl_experiments.solvers.wideband.problem import BandLine, Problem
+from sbl_experiments.doa.wideband.data import Frames
+from sbl_experiments.doa.wideband.problem import BandLine, Problem
+from sbl_experiments.registry import solver_class
 from tests.support import gaussian, response
 
 WAVENUMBERS = np.linspace(2 / 3, 1, 5)

@@ -7,10 +7,10 @@ from scipy.linalg import sqrtm
 
 from benchmarks.peers_wideband import PEERS, prepared
 from sbl_experiments import estimate
+from sbl_experiments.doa.wideband.anm import focusing_matrices
+from sbl_experiments.doa.wideband.noise_level import noise_level
 from sbl_experiments.experiments.tasks.wideband import WidebandTask
 from sbl_experiments.model.wideband_scene import WidebandScene
-from sbl_experiments.solvers.wideband.anm import focusing_matrices
-from sbl_experiments.solvers.wideband.noise_level import noise_level
 from tests.support import half_wave, response
 from tests.wideband.cases import IRREGULAR, WAVENUMBERS, dictionaries, frames, method, pose
 

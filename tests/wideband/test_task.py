@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from sbl_experiments import load_trials, run
+from sbl_experiments.doa.solver import Directions
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.tasks import wideband
 from sbl_experiments.figures.pictures.frequency_spectra import findings, shape_of
-from sbl_experiments.solvers.doa.solver import Directions
-from sbl_experiments.solvers.registry import METHODS
+from sbl_experiments.registry import METHODS
 from tests.support import ROOT
 from tests.wideband.cases import method
 

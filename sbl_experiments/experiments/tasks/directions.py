@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sbl_experiments.doa.solver import Directions
 from sbl_experiments.experiments.statistics import Arrays, Bound, Metric
 from sbl_experiments.experiments.tasks.base import TIME, Task
-from sbl_experiments.solvers.doa.solver import Directions
 
 OUTLIER_DEG = 5.0
 

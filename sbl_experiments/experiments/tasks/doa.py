@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
+from sbl_experiments.doa.solver import Directions, DoaSolver
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import UserCall
 from sbl_experiments.experiments.tasks.directions import DirectionTask, user_directions
@@ -9,8 +11,6 @@ from sbl_experiments.model.arrays import steering
 from sbl_experiments.model.bounds import angle_variances
 from sbl_experiments.model.scene import Scene
 from sbl_experiments.model.signals import source_covariance
-from sbl_experiments.solvers.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.solvers.doa.solver import Directions, DoaSolver
 
 
 class DoaTask(DirectionTask):

@@ -7,8 +7,8 @@ import numpy as np
 from sbl_experiments.experiments.statistics import Arrays, Metric
 from sbl_experiments.experiments.tasks.base import TIME, Task, UserCall
 from sbl_experiments.model.sparse import SparseScenario
-from sbl_experiments.solvers.recovery.solver import Measurements, Problem, RecoverySolver, Signals
-from sbl_experiments.solvers.recovery.system import Dictionary
+from sbl_experiments.recovery.solver import Measurements, Problem, RecoverySolver, Signals
+from sbl_experiments.recovery.system import Dictionary
 
 # A relative error of 0.1%. Below it, the noise floor decides more than the method does.
 EXACT = 1e-6

@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.wideband.data import Frames
+from sbl_experiments.doa.wideband.problem import Problem, prepared_band
+from sbl_experiments.doa.wideband.solver import WidebandSolver
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import UserCall
 from sbl_experiments.experiments.tasks.directions import DirectionTask, user_directions
@@ -9,10 +13,6 @@ from sbl_experiments.model.arrays import steering
 from sbl_experiments.model.bounds import Kind, fisher_information, variances_from
 from sbl_experiments.model.signals import source_covariance
 from sbl_experiments.model.wideband_scene import WidebandScene
-from sbl_experiments.solvers.doa.solver import Directions
-from sbl_experiments.solvers.wideband.data import Frames
-from sbl_experiments.solvers.wideband.problem import Problem, prepared_band
-from sbl_experiments.solvers.wideband.solver import WidebandSolver
 
 _SOLVE_BYTES = 2**26
 

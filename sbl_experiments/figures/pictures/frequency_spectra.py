@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from sbl_experiments.doa.solver import Directions
 from sbl_experiments.experiments.comparison import MIN_TRIALS, Finding, verdict
 from sbl_experiments.experiments.replay import replay
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Interval, percentile_interval, resampled_means
 from sbl_experiments.experiments.worker import answer
 from sbl_experiments.figures.style import finish, legend_label, trial_note
-from sbl_experiments.solvers.doa.solver import Directions
 
 _RANGE_DB = 50
 # Spectra are not stored, so this many trials are solved again to judge them.

@@ -10,9 +10,9 @@ from sbl_experiments.experiments.comparison import Finding, verdict
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Interval
 from sbl_experiments.figures.style import finish, plain
-from sbl_experiments.solvers.recovery.learned import Learned
-from sbl_experiments.solvers.recovery.networks import Dense
-from sbl_experiments.solvers.recovery.system import Dictionary
+from sbl_experiments.recovery.learned import Learned
+from sbl_experiments.recovery.networks import Dense
+from sbl_experiments.recovery.system import Dictionary
 from sbl_experiments.support.errors import InputError
 
 # Two matrices count as different below this cosine, and a weight as negligible below a tenth of an entry's own.

@@ -1,0 +1,43 @@
+"""The iterative adaptive approach."""
+
+import numpy as np
+
+from sbl_experiments.doa.methods.beamformer import beam_power
+from sbl_experiments.doa.problem import Problem, Snapshots
+from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
+from sbl_experiments.support.jit import kernel
+from sbl_experiments.support.solver import Card, StepLimit
+
+
+class Iaa(DoaSolver):
+    """Weighted least squares at every angle, p <- z / q^2, from the beamformer's powers. There is no sparsity prior.
+
+    The original has no noise term, so its C is singular on a coarse grid or a closely spaced array. As in regularised
+    IAA, each sensor's unit vector is one more column; we pool their powers, noise <- N tr(C^-1 R C^-1) / (tr C^-1)^2.
+    """
+
+    card = Card(
+        "Iterative adaptive approach",
+        "Yardibi, Li, Stoica, Xue and Baggeroer, IEEE Trans. Aerosp. Electron. Syst. 46(1), 2010",
+        reconstruction=True,
+    )
+
+    max_iter: StepLimit = 15
+
+    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+        line = problem.line
+        powers = beam_power(data.y, line, line.sensors**-2)
+        _iterate(data.y, line.workspace(data.y.shape[1]), line.table, line.points, self.max_iter, powers)
+        return Directions.at_peaks(powers, line.grid_deg, problem.sources, self.max_iter)
+
+
+@kernel
+def _iterate(y: np.ndarray, work: Workspace, table: np.ndarray, points: int, steps: int, powers: np.ndarray) -> None:
+    for trial in range(len(y)):
+        p, noise = powers[trial], 1.0
+        for _ in range(steps):
+            trace, energy = evidence(work, table, p, noise, y[trial])
+            noise = max(y.shape[2] * energy / (trace * trace), NOISE_FLOOR)
+            for m in range(points):
+                p[m] = abs(work.z[m]) / (work.q[m] * work.q[m])

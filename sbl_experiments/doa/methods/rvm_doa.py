@@ -1,0 +1,46 @@
+"""The relevance vector machine on the grid, then a search around each peak."""
+
+import numpy as np
+
+from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
+from sbl_experiments.doa.methods.sbl import fixed_point_update
+from sbl_experiments.doa.problem import Problem, Snapshots
+from sbl_experiments.doa.solver import Directions
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
+from sbl_experiments.support.jit import kernel
+from sbl_experiments.support.solver import Card, StepLimit, Tolerance
+
+
+class RvmDoa(OffGridSolver):
+    """MacKay's updates with no hyperprior: g <- g z / q and noise <- noise tr(C^-1 R C^-1) / tr C^-1.
+
+    The grid is fixed while they run, and they never use K. Then each peak in turn is replaced by one exact steering
+    vector, at the angle of the highest likelihood.
+    """
+
+    card = Card(
+        "Relevance vector machine, then a likelihood search around each peak",
+        "Liu, Huang and Zhou, IEEE Trans. Wireless Commun. 11(10), 2012",
+        reconstruction=True,
+    )
+
+    tolerance: Tolerance = 1e-3
+    max_iter: StepLimit = 1000
+
+    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+        line = problem.line
+        fit = Fit.start(data.y, line)
+        _iterate(data.y, line.workspace(data.y.shape[1]), line.table, self.tolerance, self.max_iter, fit)
+        return self.search_peaks(data.y, fit, problem)
+
+
+@kernel
+def _iterate(y: np.ndarray, work: Workspace, table: np.ndarray, tolerance: float, max_iter: int, fit: Fit) -> None:
+    for trial in range(len(y)):
+        g = fit.g[trial]
+        for _ in range(max_iter):
+            fit.steps[trial] += 1
+            trace, energy = evidence(work, table, g, fit.noise[trial], y[trial])
+            fit.noise[trial] = max(fit.noise[trial] * energy / trace, NOISE_FLOOR)
+            if not fixed_point_update(g, g, work.q, work.z) >= tolerance:
+                break

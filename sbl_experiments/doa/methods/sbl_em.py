@@ -1,0 +1,25 @@
+"""Canonical SBL, by expectation maximisation."""
+
+from sbl_experiments.doa.methods.block_model import PAPER, Posterior, Schedule, decorrelate
+from sbl_experiments.doa.methods.bsbl import run_updates
+from sbl_experiments.doa.problem import Problem, Snapshots
+from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.support.solver import Card, StepLimit, Tolerance
+
+
+class SblEm(DoaSolver):
+    """Eqs. (11) and (12): g <- g + g^2 (z - q), and the EM noise update.
+
+    This is BSBL's iteration with B = I and no hyperpriors, and it shares BSBL's start and stop.
+    """
+
+    card = Card("Sparse Bayesian learning by EM", f"{PAPER}, section 3")
+
+    tolerance: Tolerance = 1e-3
+    max_iter: StepLimit = 1000
+
+    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+        columns, state = decorrelate(data, 0), Posterior.start(data.y, problem.line)
+        schedule = Schedule(0.0, 0.0, 0.0, 0.0, self.tolerance, self.max_iter)
+        run_updates(columns, columns.lam, columns.lam, problem, schedule, False, state)
+        return Directions.at_peaks(state.g, problem.line.grid_deg, problem.sources, state.steps)

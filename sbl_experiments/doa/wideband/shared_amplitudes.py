@@ -1,0 +1,165 @@
+"""Algorithm 4 of Li et al. (2024), in which all bins have the same amplitudes.
+
+Eq. (57) stacks the bins into one dictionary Psi of N J rows. Those rows sample one aperture more and more densely, so
+Psi's rank stays near twice the aperture in wavelengths, plus a dozen, however many bins there are. The iteration runs
+in an orthonormal basis of its range. Outside it the covariance is the noise alone, and only the data's energy matters.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sbl_experiments.doa.methods.block_model import (
+    START_NOISE,
+    Posterior,
+    Schedule,
+    update_variances,
+    variational_noise,
+)
+from sbl_experiments.doa.wideband.problem import Band, Problem
+from sbl_experiments.doa.wideband.solver import Scan
+from sbl_experiments.kernels.linalg import abs2, invert_hermitian, product
+from sbl_experiments.kernels.peaks import PeakFit, residual_noise
+from sbl_experiments.kernels.simd import pad_rows, padded_zeros
+from sbl_experiments.support.jit import inline, kernel
+
+# Singular values below this share of the largest are dropped, which changes the variances by about that share.
+_RANK_CUT = 1e-8
+
+
+class _Dictionary(NamedTuple):
+    """Psi in the basis of its range, of dimension r, in the layouts that the products want."""
+
+    atoms: np.ndarray  # M x r
+    adjoint: np.ndarray  # their conjugates, padded
+    conjugate: np.ndarray  # r x M, padded
+    height: int  # N J
+
+
+class _Scratch(NamedTuple):
+    """For one step. Square matrices are transposed, as the data are rows."""
+
+    weighted: np.ndarray  # the atoms times their variances
+    signal: np.ndarray  # Psi G Psi^H
+    inverse: np.ndarray
+    factor: np.ndarray
+    mean_inverse: np.ndarray  # mean_l lam_l C_l^-1
+    solved: np.ndarray  # row l is C_l^-1 y_l
+    seen: np.ndarray  # rows x M
+    q: np.ndarray
+    z: np.ndarray
+
+
+def stacked_bytes(problem: Problem) -> int:
+    """About what Psi and its singular vectors take."""
+    band = problem.band
+    return 16 * band.points * (3 * band.bins * band.sensors + problem.snapshots)
+
+
+def scan_stacked(y: np.ndarray, lam: np.ndarray, problem: Problem, schedule: Schedule, use_residual: bool) -> Scan:
+    """Eqs. (58)-(65) for trials x J x L x N decorrelated rows, with B's eigenvalues `lam`, or a single 1 for B = I."""
+    band = problem.band
+    basis, dictionary = _compressed(band)
+    stacked = y.swapaxes(1, 2).reshape(len(y), -1, dictionary.height)
+    inside = stacked @ basis.conj()
+    outside = np.square((stacked - inside @ basis.T).view(float)).sum(axis=(1, 2))
+    rank = basis.shape[1]
+    if len(lam) == 1 and inside.shape[1] > rank:
+        inside = np.ascontiguousarray(np.linalg.qr(inside, mode="r"))
+    g = np.sum(np.abs(inside @ dictionary.conjugate) ** 2, axis=1) / (dictionary.height * band.points)
+    state = Posterior(g, np.full(len(y), START_NOISE), np.zeros(len(y), np.int64))
+    rows, power = inside.shape[1], np.empty_like(g)
+    scratch = _Scratch._make(
+        [
+            padded_zeros(band.points, rank, dtype=complex),
+            *padded_zeros(4, rank, rank, dtype=complex),
+            padded_zeros(rows, rank, dtype=complex),
+            padded_zeros(max(rows, rank), band.points, dtype=complex),
+            *padded_zeros(2, band.points),
+        ]
+    )
+    fit, use_residual = PeakFit.create(problem.sources, rank, rows), use_residual and problem.sources < rank
+    _iterate(inside, outside, lam, dictionary, scratch, fit, schedule, use_residual, state, power)
+    return Scan(g, np.broadcast_to(power[:, None], (len(y), band.bins, power.shape[1])), state.steps)
+
+
+@lru_cache(maxsize=1)
+def _compressed(band: Band) -> tuple[np.ndarray, _Dictionary]:
+    basis, values, rest = np.linalg.svd(band.steering.reshape(-1, band.points), full_matrices=False)
+    rank = np.count_nonzero(values > _RANK_CUT * values[0])
+    psi = values[:rank, None] * rest[:rank]
+    return basis[:, :rank], _Dictionary(psi.T.copy(), pad_rows(psi.T.conj()), pad_rows(psi.conj()), len(basis))
+
+
+@inline
+def _evidence(
+    dictionary: _Dictionary, work: _Scratch, g: np.ndarray, noise: float, y: np.ndarray, lam: np.ndarray
+) -> tuple[float, float]:
+    """Fill q and z, each weighted by lam; return mean_l tr C_l^-1 and sum_l ||C_l^-1 y_l||^2, within the range."""
+    points, rank = dictionary.atoms.shape
+    size = len(y) // len(lam)
+    for m in range(points):
+        work.q[m] = work.z[m] = 0.0
+        for i in range(rank):
+            atom = dictionary.adjoint[m, i]
+            work.weighted[m, i] = complex(g[m] * atom.real, -g[m] * atom.imag)
+    product(dictionary.adjoint.T, work.weighted, work.signal, rank, points, 1.0)
+    trace = energy = 0.0
+    for group in range(len(lam)):
+        for i in range(rank):
+            for k in range(rank):
+                work.inverse[i, k] = lam[group] * work.signal[i, k]
+            work.inverse[i, i] += noise
+        invert_hermitian(work.inverse, work.factor, rank)
+        for i in range(rank):
+            trace += work.inverse[i, i].real / len(lam)
+            for k in range(rank):
+                earlier = work.mean_inverse[i, k] if group else 0j
+                work.mean_inverse[i, k] = earlier + lam[group] / len(lam) * work.inverse[i, k]
+        product(y[group * size :], work.inverse, work.solved, size, rank, 1.0)
+        product(work.solved, dictionary.conjugate, work.seen, size, rank, 1.0)
+        for row in range(size):
+            for i in range(rank):
+                energy += abs2(work.solved[row, i])
+            for m in range(points):
+                work.z[m] += lam[group] * abs2(work.seen[row, m])
+    product(work.mean_inverse, dictionary.conjugate, work.seen, rank, rank, 1.0)
+    for i in range(rank):
+        for m in range(points):
+            work.q[m] += (dictionary.conjugate[i, m].conjugate() * work.seen[i, m]).real
+    return trace, energy
+
+
+@kernel
+def _iterate(
+    y: np.ndarray,
+    outside: np.ndarray,
+    lam: np.ndarray,
+    dictionary: _Dictionary,
+    work: _Scratch,
+    fit: PeakFit,
+    schedule: Schedule,
+    use_residual: bool,
+    state: Posterior,
+    power: np.ndarray,
+) -> None:
+    points, rank = dictionary.atoms.shape
+    sources = len(fit.cells)
+    for trial in range(len(y)):
+        g, noise = state.g[trial], state.noise[trial]
+        fit.fitted_cells[0] = -1
+        for _ in range(schedule.max_iter):
+            state.steps[trial] += 1
+            trace, energy = _evidence(dictionary, work, g, noise, y[trial], lam)
+            for m in range(len(g)):
+                power[trial, m] = g[m] * g[m] * work.z[m]
+            settled = update_variances(g, points, work.q, work.z, schedule)
+            if use_residual:
+                left = (rank - sources) * residual_noise(fit, g[:points], dictionary.atoms, y[trial])
+                noise = (left + outside[trial]) / (dictionary.height - sources)
+            else:
+                misfit = rank * noise + noise * noise * (energy - trace) + outside[trial]
+                noise = variational_noise(misfit, dictionary.height, schedule)
+            if settled:
+                break

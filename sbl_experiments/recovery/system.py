@@ -1,0 +1,166 @@
+"""A batch of problems Y = A X + noise, in the units that all methods work in.
+
+The columns of A have unit norm and the vectors y have the mean energy N, so unit variances explain the data and no
+answer depends on the user's units. Vectors lie along the last axis: y is trials x L x M, and x is trials x L x N.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import get_lapack_funcs
+
+from sbl_experiments.recovery.stage import Operator, Scratch, run_stage
+
+# The noise variance of noiseless data, in these units. It keeps C invertible when few variances are left.
+NOISE_FLOOR = 1e-6
+# The deviation of the log norms of Gaussian columns is about 0.26 with 8 rows, and falls with more.
+_CHANCE_SPREAD = 0.35
+
+
+def power(values: np.ndarray) -> np.ndarray:
+    """Squared magnitudes."""
+    return values.real**2 + values.imag**2 if np.iscomplexobj(values) else values * values
+
+
+def as_real(vectors: np.ndarray) -> np.ndarray:
+    """The real parts, then any imaginary parts, along the last axis."""
+    return np.concatenate([vectors.real, vectors.imag], axis=-1) if np.iscomplexobj(vectors) else vectors
+
+
+def _pseudo_inverse(a: np.ndarray) -> np.ndarray:
+    """Through the Gram matrix, which is many times quicker than the SVD, where that loses at most 6 digits."""
+    if a.shape[0] > a.shape[1]:
+        return _pseudo_inverse(a.T).T
+    gram = a @ a.conj().T
+    factorise, invert = get_lapack_funcs(("potrf", "trtri"), (gram,))
+    factor, failed = factorise(gram, lower=True)
+    if not failed:
+        whitener = invert(factor, lower=True)[0]
+        inverse = whitener.conj().T @ whitener
+        if gram.diagonal().real.max() * inverse.diagonal().real.max() < 1e6:
+            return a.conj().T @ inverse
+    return np.linalg.pinv(a)
+
+
+class Dictionary:
+    """One M x N matrix or trials x M x N, real or complex, with what is prepared from it alone."""
+
+    def __init__(self, a: np.ndarray) -> None:
+        self.raw, self.shared = a, a.ndim == 2
+        self.rows, self.columns = a.shape[-2:]
+
+    @cached_property
+    def norms(self) -> np.ndarray:
+        """matrices x 1 x N; 1 for a column of zeros."""
+        norms = np.sqrt(power(self.raw).sum(axis=-2)).reshape(-1, 1, self.columns)
+        return np.where(norms > 0, norms, 1.0)
+
+    @cached_property
+    def unit(self) -> np.ndarray:
+        """matrices x M x N, with columns of unit norm."""
+        return self.raw / self.norms
+
+    @cached_property
+    def log_gains(self) -> np.ndarray:
+        """matrices x 1 x N: the logarithms of the columns' norms, about their mean.
+
+        Unit columns blur the law of the amplitudes by this much, and a network can undo that. Norms that differ by
+        more than chance suggest that the entries have different units, and then all are 0.
+        """
+        alive = self.unit.any(axis=1, keepdims=True)
+        logs, count = np.log(self.norms), alive.sum(axis=2, keepdims=True)
+        gains = alive * (logs - logs.sum(axis=2, keepdims=True) / count)
+        return gains * ((gains * gains).sum(axis=2, keepdims=True) < _CHANCE_SPREAD**2 * count)
+
+    def unit_of(self, trials: np.ndarray) -> np.ndarray:
+        """`unit`, to broadcast against these trials."""
+        return self.unit if self.shared else self.unit[trials]
+
+    @cached_property
+    def pseudo_inverse(self) -> np.ndarray:
+        """matrices x N x M, of the matrix as it was given."""
+        return np.array([_pseudo_inverse(a) for a in self.raw.reshape(-1, self.rows, self.columns)])
+
+    @cached_property
+    def reduced(self) -> tuple[np.ndarray | None, Operator]:
+        """An orthonormal basis for the data, if one pays, and the real matrix in it.
+
+        A rotation leaves white noise white. This one brings A to echelon form, and drops a tall matrix's spare rows.
+        A complex matrix becomes [[Re, -Im], [Im, Re]].
+        """
+        a = self.unit
+        if np.iscomplexobj(a):
+            a = np.block([[a.real, -a.imag], [a.imag, a.real]])
+        if not self.shared and self.rows <= self.columns:
+            return None, Operator.of(a, a.shape[2])
+        basis, triangle = np.linalg.qr(a[..., ::-1])
+        band = triangle.shape[2] - triangle.shape[1] + 1
+        return np.ascontiguousarray(basis[..., ::-1]), Operator.of(triangle[:, ::-1, ::-1], band)
+
+
+class Posterior(NamedTuple):
+    """What the MAP stage finds. For variances g, the means are g u and the error variances g (1 - g q)."""
+
+    u: np.ndarray  # trials x L x N
+    q: np.ndarray  # shaped like the prior
+
+
+class System:
+    """`noise` holds the trials' noise variances, in the data's unit.
+
+    Without it, a tall matrix's residual gives them, and otherwise the data count as noiseless.
+    """
+
+    def __init__(self, dictionary: Dictionary, y: np.ndarray, noise: np.ndarray | None = None) -> None:
+        self.dictionary, self.columns = dictionary, dictionary.columns
+        self.trials, self.vectors = y.shape[:2]
+        scale = np.sqrt(power(y).reshape(len(y), -1).sum(axis=1) / (self.vectors * self.columns))
+        self.gain = scale[:, None, None] / dictionary.norms  # takes an answer back to the user's units
+        self._scale, self._noise = np.where(scale > 0, scale, 1.0), noise
+        self.y = y / self._scale[:, None, None]
+        self._scratch: dict[int, Scratch] = {}
+
+    @cached_property
+    def reduced_y(self) -> np.ndarray:
+        """Real, and in the basis of `Dictionary.reduced`."""
+        basis = self.dictionary.reduced[0]
+        return np.ascontiguousarray(as_real(self.y) if basis is None else as_real(self.y) @ basis)
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        """The trials' noise variances."""
+        spare = self.dictionary.rows - self.columns
+        if self._noise is not None:
+            return np.maximum(self._noise / self._scale**2, NOISE_FLOOR)
+        if spare > 0:
+            residual = self.columns - power(self.reduced_y).reshape(self.trials, -1).sum(axis=1) / self.vectors
+            return np.maximum(residual / spare, NOISE_FLOOR)
+        return np.full(self.trials, NOISE_FLOOR)
+
+    def posterior(
+        self,
+        g: np.ndarray,
+        mean: np.ndarray | None = None,
+        trials: np.ndarray | None = None,
+        scratch: Scratch | None = None,
+    ) -> Posterior:
+        """The MAP stage, for all trials or these. `g` is trials x 1 x N, or trials x L x N for a prior each.
+
+        With a fourth axis before the last, `g` is a real banded covariance as in `run_stage`, and q the bands of Re H.
+        A prior `mean`, for real data only, is taken off the data, and must be added to g u.
+        """
+        operator, is_complex = self.dictionary.reduced[1], np.iscomplexobj(self.y)
+        y, groups, chosen = self.reduced_y, g.shape[1], np.arange(self.trials) if trials is None else trials
+        if mean is not None:
+            y, atoms = y.copy(), operator.atoms if self.dictionary.shared or trials is None else operator.atoms[trials]
+            y[chosen] -= (mean @ atoms)[..., : y.shape[2]]
+        if scratch is None and groups not in self._scratch:
+            self._scratch[groups] = Scratch.create(operator, self.vectors // groups)
+        prior = g.reshape(len(g), groups, -1, self.columns)
+        prior = np.require(np.tile(prior, 2) if is_complex else prior, float, ["C", "W"])
+        u, h = np.empty((len(g), self.vectors, prior.shape[3])), np.empty(prior.shape)
+        run_stage(operator, y, self.noise, chosen, prior, scratch or self._scratch[groups], u, h)
+        if is_complex:
+            u = u[..., : self.columns] + 1j * u[..., self.columns :]
+        return Posterior(u, h[..., : self.columns].reshape(g.shape))

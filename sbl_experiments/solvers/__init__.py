@@ -1,1 +1,0 @@
-"""The methods: one file each, listed in `registry`."""
