@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.experiments.tasks.table import TASKS
 from sbl_experiments.support.errors import SettingError, unknown
 from sbl_experiments.support.settings import Settings, Several, as_list
@@ -34,17 +35,6 @@ class Range(Settings):
             raise ValueError(f"this range has more than the limit of {MAX_POINTS} points; take a larger step")
         values = [float(start + step * index) for index in range(count)]
         return [int(value) for value in values] if all(value.is_integer() for value in values) else values
-
-
-class Plot(Settings):
-    """What the figure shows."""
-
-    metric: Several[str] = ()
-    """One or more of the task's metrics, a panel each. The default is the task's first."""
-    log_x: bool = False
-    """Use a logarithmic x axis."""
-    picture: str | None = None
-    """In place of curves, a picture such as `spectra`."""
 
 
 class Claim(Settings):

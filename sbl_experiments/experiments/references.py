@@ -3,6 +3,7 @@
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.plot import COMMON_PICTURES
 from sbl_experiments.experiments.sweep import point_matches, swept_points
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import SettingError, unknown
@@ -41,7 +42,7 @@ def check_references(config: Config, labels: list[str]) -> None:
             ("sweep", key), "label" if dot else "key", [label or key], labels if dot else task.scenario.model_fields
         )
     require(("plot", "metric"), "metric", config.plot.metric, task.metrics)
-    require(("plot", "picture"), "picture", filter(None, [config.plot.picture]), task.pictures)
+    require(("plot", "picture"), "picture", filter(None, [config.plot.picture]), (*COMMON_PICTURES, *task.pictures))
     comparable = [name for name, metric in task.metrics.items() if metric.kind != "median"]
     for index, claim in enumerate(config.claims):
         require(("claims", index, "methods"), "label", claim.methods, labels)
