@@ -18,7 +18,7 @@ def main(parts: list[str]) -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy is imported
 
     from docs.update_reference import DOCS, fill
-    from sbl_experiments.experiments.results import hardware
+    from sbl_experiments.experiments.manifest import hardware
 
     tables = {"hardware": "{processor}, {cores} cores, {system}.".format(**hardware())}
     for part in parts:

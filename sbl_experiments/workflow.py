@@ -90,13 +90,14 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     import pandas as pd
 
     from sbl_experiments.experiments.execution import execute, locked
+    from sbl_experiments.experiments.saved_tables import write_table
     from sbl_experiments.figures.output import findings_of, load_matplotlib, write_figure
     from sbl_experiments.figures.tables import latex
 
     with locked(folder):
         results = execute(plan, folder, engine, listener, meanwhile=load_matplotlib if figures else lambda: None)
-        results.write_table("summary", results.summary)
+        write_table(folder, "summary", results.summary)
         write_atomically(folder / "summary.tex", latex(results).encode())
         if findings := findings_of(results):
-            results.write_table("claims", pd.DataFrame(findings))
+            write_table(folder, "claims", pd.DataFrame(findings))
         return RunResult(results, write_figure(results, figures, reuse=True) if figures else [])

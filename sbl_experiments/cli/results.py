@@ -92,12 +92,13 @@ def clean(
 
 def _open(result_dir: Path) -> "Results":
     from sbl_experiments.experiments.results import Results
+    from sbl_experiments.experiments.staleness import changed_since_run
 
     results = Results.open(result_dir)
     for shard in results.store.damaged:
         print(f"{shard} is damaged and left out; `sblx run` computes its trials again", file=sys.stderr)
     if shortfall := results.shortfall():
         print(f"This run is unfinished: {shortfall}.")
-    if stale := results.stale_labels():
+    if stale := changed_since_run(results):
         print(f"Stale: the code of {', '.join(stale)} has changed since this run; `sblx run` recomputes the trials.")
     return results

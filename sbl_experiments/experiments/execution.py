@@ -8,9 +8,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sbl_experiments.experiments.engine import Engine
+from sbl_experiments.experiments.manifest import write_manifest
 from sbl_experiments.experiments.plan import Cell, Job, Plan
 from sbl_experiments.experiments.references import plotted_metrics
-from sbl_experiments.experiments.results import DERIVED_FILES, Results
+from sbl_experiments.experiments.results import Results
+from sbl_experiments.experiments.saved_tables import DERIVED_FILES
 from sbl_experiments.experiments.store import Run, Store, answered, to_table, trial_schema
 from sbl_experiments.experiments.worker import Outcome, Unit
 from sbl_experiments.support.errors import InputError
@@ -62,7 +64,7 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwh
     for name in DERIVED_FILES:
         (folder / name).unlink(missing_ok=True)
     while True:
-        results.write_manifest(plan)
+        write_manifest(folder, plan, results.trials, results.user_files)
         _fill(plan, results, engine, listener, meanwhile)
         if not _next_round(results):
             store.merge()

@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 from sbl_experiments.experiments.comparison import FAILS, HOLDS, MIN_TRIALS, UNDECIDED, Finding, overall
 from sbl_experiments.experiments.results import Results
+from sbl_experiments.experiments.saved_tables import saved_table
+from sbl_experiments.experiments.staleness import changed_since_run
 from sbl_experiments.figures.output import findings_of, write_figure
 from sbl_experiments.figures.tables import cell_text, markdown
 from sbl_experiments.registry import METHODS, solver_class
@@ -77,12 +79,12 @@ def _open(folder: Path, figures: Path) -> _Experiment:
         findings = findings_of(results)
         write_figure(results, figures, reuse=True)
     else:
-        saved = results.saved_table("claims")
+        saved = saved_table(results.folder, "claims")
         findings = [] if saved is None else [Finding(**row) for row in saved.to_dict("records")]
     claims = defaultdict(list)
     for finding in findings:
         claims[finding.claim].append(finding)
-    return _Experiment(results, claims, figure, results.stale_labels())
+    return _Experiment(results, claims, figure, changed_since_run(results))
 
 
 def _order(experiment: _Experiment) -> tuple:

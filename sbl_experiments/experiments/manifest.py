@@ -1,0 +1,73 @@
+"""A result folder's `manifest.json`: what the last run asked for, and with what."""
+
+import json
+import os
+import platform
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.plan import Cell, Plan
+from sbl_experiments.experiments.store import FORMAT_VERSION, check_format
+from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.files import write_atomically
+
+_LIBRARIES = ("sbl-experiments", "numpy", "scipy", "numba", "joblib", "pyarrow")
+
+
+def write_manifest(folder: Path, plan: Plan, trials: list[int], user_files: dict[str, dict[str, str]]) -> None:
+    """Record a plan, with the trials asked for at each point."""
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES},
+        "hardware": hardware(),
+        "config_folder": relative_path(plan.folder, folder),
+        "config": plan.config.model_dump(mode="json"),
+        "scenario_at_first_point": next(iter(plan.jobs.values())).recipe["scenario"],
+        "options_at_first_point": {
+            cell.label: plan.jobs[cell.key].recipe["options"] for cell in reversed(plan.cells) if cell.key
+        },
+        "trials": trials,
+        "user_files": user_files,
+    }
+    # A line for each cell keeps the file short enough to read.
+    head = json.dumps(manifest, indent=1)[:-2]
+    cells = ",\n".join("  " + json.dumps(asdict(cell)) for cell in plan.cells)
+    write_atomically(folder / "manifest.json", f'{head},\n "cells": [\n{cells}\n ]\n}}\n'.encode())
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The fields of `Results` that the manifest holds."""
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+        check_format(manifest["format_version"], path)
+        return {
+            "config": Config.parse(manifest["config"]),
+            "config_folder": folder / manifest["config_folder"],
+            "cells": [Cell(**cell | {"given": tuple(cell["given"])}) for cell in manifest["cells"]],
+            "trials": manifest["trials"],
+            "user_files": manifest["user_files"],
+        }
+    except OSError:
+        raise InputError(f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME") from None
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged; run the config again, which rewrites it and keeps the trials") from None
+
+
+def hardware() -> dict[str, Any]:
+    """The processor and system, without the machine's name."""
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    processor = names[0].partition(":")[2].strip() if names else platform.processor()
+    return {"processor": processor, "cores": os.cpu_count(), "system": f"{platform.system()} {platform.machine()}"}
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from `folder` to `path`, or the whole path if there is none, as between two drives."""
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:
+        return path.resolve().as_posix()

@@ -1,0 +1,37 @@
+"""From one cell's trials to its row of the summary."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sbl_experiments.experiments.plan import Cell
+from sbl_experiments.experiments.store import answered
+from sbl_experiments.experiments.tasks.base import Task
+
+
+def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, Any]:
+    """`table` holds the cell's stored trials, of `asked`."""
+    rows = answered(table)
+    row = {
+        "method": cell.label,
+        **cell.coordinates,
+        "trials": len(table),
+        "failures": len(table) - len(rows["trial"]),
+    }
+    row["unresolved"] = pc.sum(pc.equal(table["status"], "unresolved"), min_count=0).as_py()
+    errors = table["message"].filter(pc.equal(table["status"], "error"))
+    del table  # a million rows are worth not holding twice
+    for metric in task.metrics.values():
+        row |= zip(metric.columns, metric.interval(rows), strict=True)
+        for bound in metric.bounds:
+            variances = rows[bound.variance_column]
+            row[bound.column] = np.sqrt(variances.mean()) if len(variances) else np.nan
+    return row | {
+        "iterations": rows["iterations"].mean() if len(rows["trial"]) else np.nan,
+        "trials_asked": 0 if cell.skipped else asked,
+        "given": ", ".join(cell.given),
+        "skipped": cell.skipped,
+        "first_error": errors[0].as_py() if len(errors) else "",
+    }
