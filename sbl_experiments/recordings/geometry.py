@@ -23,7 +23,7 @@ class Layout:
 
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._listed = read_positions(request.positions_m) if request.positions_m else None
+        self._listed = read_positions(request.positions_m, [])[:, :2] if request.positions_m else None
         self.in_metres = bool(request.positions_m or request.spacing_m)
 
     def mismatch(self, channels: int) -> str | None:

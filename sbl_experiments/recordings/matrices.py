@@ -1,37 +1,44 @@
 """One array of numbers from a NumPy, MATLAB or text file. Nothing is ever unpickled."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sbl_experiments.recordings.text import parse_table, read_lines
+from sbl_experiments.recordings.text import is_written_complex, read_table
 from sbl_experiments.support.errors import InputError, unknown
+from sbl_experiments.support.files import check_readable
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 NAMED_SUFFIXES = (".npz", ".mat")
 SUFFIXES = (".npy", *NAMED_SUFFIXES, *TEXT_SUFFIXES)
-_PICKLED = "it holds pickled Python objects, and loading those can run code; save a plain complex array with numpy.save"
+_PICKLED = "it holds pickled Python objects, and loading those can run code; save a plain array with numpy.save"
+_INDEX_HEADING = re.compile(
+    r"(|unnamed: 0|index|idx|sample|snapshot|t|time|timestamp|seconds)([ _]*\(?[mu]?s\)?)?", re.I
+)
 
 
 def read_matrix(path: Path, variable: str | None, notes: list[str]) -> np.ndarray:
     """The array with its axes as its author saw them, less those of length 1. What was assumed goes into `notes`."""
-    suffix = path.suffix.lower()
+    check_readable(path)
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError(f"{path}: its ending names no format for a matrix; use {', '.join(SUFFIXES)}")
     if suffix in TEXT_SUFFIXES:
         return _read_text(path, notes).squeeze()
     readers: dict[str, Callable[[Path], dict[str, Any]]] = {".npy": _read_npy, ".npz": _read_npz, ".mat": _read_mat}
     try:
         found = {name: _as_numbers(value) for name, value in readers[suffix](path).items()}
-    except (InputError, MemoryError, PermissionError):
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # each library has many kinds for a damaged file
         raise InputError(f"{path}: the file is truncated or damaged, or is no {suffix} file ({error})") from None
     name = _choose(path, found, variable)
     if (chosen := found[name]) is None:
-        raise InputError(f"{path}: {name or 'it'} is not a plain array of numbers; save the snapshots as one")
+        raise InputError(f"{path}: {name or 'it'} is not a plain array of numbers; save the data as one")
     if len(found) > 1 and variable is None:
-        notes.append(f"Read the variable {name!r} of {path}; --variable chooses another.")
+        notes.append(f"Read the variable {name!r} of {path}; `variable` chooses another.")
     return chosen.squeeze()
 
 
@@ -68,6 +75,9 @@ def _read_mat(path: Path) -> dict[str, Any]:
     if h5py.is_hdf5(path):
         with h5py.File(path, "r") as file:
             return dict(_flattened(file, _from_hdf5))
+    with path.open("rb") as file:
+        if file.read(10).startswith((b"# Created", b"# name:", b"Octave-1")):
+            raise InputError(f"{path}: this is Octave's own format; write it again with save -v7")
     from scipy.io import loadmat
 
     return dict(_flattened(loadmat(path, simplify_cells=True), lambda value: value))
@@ -113,35 +123,24 @@ def _choose(path: Path, found: dict[str, np.ndarray | None], variable: str | Non
     if not arrays:
         raise InputError(f"{path}: it holds no array of numbers")
     listed = ", ".join(f"{name} ({' x '.join(map(str, arrays[name].shape))})" for name in names[:20])
-    raise InputError(f"{path}: it holds several arrays: {listed}; choose one with --variable")
+    raise InputError(f"{path}: it holds several arrays: {listed}; choose one with `variable`")
 
 
 def _read_text(path: Path, notes: list[str]) -> np.ndarray:
-    lines = read_lines(path)
-    # A data frame heads its columns with their numbers, after an empty cell if it has an index.
-    lines[0] = "0" + lines[0] if lines[0][:2] in (",0", ";0", "\t0") and lines[0][-1].isdigit() else lines[0]
-    try:
-        table = parse_table(path, lines)
-    except InputError as error:
-        cut_short = f"line {len(lines)}, value" in str(error)
-        raise InputError(f"{error}{'. The file ends on that line, and may be truncated' * cut_short}") from None
-    values, imaginary = table.values, table.imaginary
-    if len(bad := np.argwhere(~np.isfinite(values))):
-        row, column = bad[0]
-        raise InputError(f"{path}, line {table.lines[row]}, value {column + 1}: a NaN or infinity; remove or repair it")
-    if not imaginary.any():
-        return values.real
-    if lines[-1].strip() and imaginary.ravel()[:-1].all() and not imaginary[-1, -1]:
-        raise InputError(f"{path}, line {table.lines[-1]}: the last number stops short, so the file is truncated")
-    if _counts(values[0, 1:], imaginary[0]):
-        notes.append(f"Line {table.lines[0]} of {path} counts upwards, and was taken for a heading.")
-        values, imaginary = values[1:], imaginary[1:]
-    if _counts(values[:, 0], imaginary[:, 0]):
+    """Among complex numbers, real ones that rise are an index. Among real ones, only a heading can say so."""
+    values, cells, lines, headings, _ = read_table(path)
+    if is_complex := bool(values.imag.any()) or is_written_complex(cells[0][-1]):
+        if np.count_nonzero(values.imag[:, -1]) == len(values) - 1 and not is_written_complex(cells[-1][-1]):
+            raise InputError(f"{path}, line {lines[-1]}: the last number stops short, so the file is truncated")
+        if _is_index(cells[0], values[0]):
+            notes.append(f"Line {lines[0]} of {path} counts upwards, and was taken for a heading.")
+            values, cells = values[1:], cells[1:]
+    may_be_indexed = is_complex or (len(headings) > 1 and _INDEX_HEADING.fullmatch(headings[0]))
+    if may_be_indexed and _is_index([row[0] for row in cells], values[:, 0]):
         notes.append(f"The first column of {path} counts upwards, and was taken for an index.")
         values = values[:, 1:]
-    return values
+    return values if is_complex else values.real
 
 
-def _counts(values: np.ndarray, imaginary: np.ndarray) -> bool:
-    """Whether these are real numbers that rise, as an index or a time does."""
-    return bool(len(imaginary) > 1 and not imaginary.any() and values.any() and (np.diff(values.real) > 0).all())
+def _is_index(cells: list[str], values: np.ndarray) -> bool:
+    return len(cells) > 1 and not any(map(is_written_complex, cells)) and bool((np.diff(values.real) > 0).all())

@@ -1,4 +1,7 @@
-"""Tables of real or complex numbers in text, as spreadsheets, NumPy, MATLAB and people write them."""
+"""Tables of real or complex numbers in text. The `csv` module splits the lines, and `complex` reads the cells.
+
+The separator is the one that makes the largest share of the cells numbers. A comma left in a cell is a decimal one.
+"""
 
 import csv
 import re
@@ -9,127 +12,142 @@ import numpy as np
 
 from sbl_experiments.support.errors import InputError
 
-_TIDY = str.maketrans({"\u2212": "-", "\u2013": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\x1a": ""})
-_NO_VALUE = r"(?:REF!|DIV/0|VALUE!|NAME\?|NUM!|NULL!|N/A)"  # a spreadsheet's errors, after a #
-_COMMENT = re.compile(rf"#(?!{_NO_VALUE}).*|^\s*(?:%|```).*")
-# Such a cell is never part of a heading, so a damaged first line is reported and not skipped.
-_MEANT_AS_NUMBER = re.compile(rf"""[\s"'(\[]*[-+]?(?:[.,]?\d|(?:nan|inf|n/a)\b|#{_NO_VALUE})""", re.IGNORECASE)
-_SPACED_SIGN = re.compile(r"(?<=[\d.])\s*([-+])\s+|(?<=[\d.])\s+([-+])(?=[\d.,]+(?:[eE][-+]?\d+)?[ijIJ])")
+_PLAIN = str.maketrans("\u2212\u2013\xa0\u202f", "--  ", "\ufeff\x1a[]")
+_AS_PYTHON = str.maketrans("iI,", "jj.", "*'")
+_SHEET_ERROR = r"(?:REF!|DIV/0|VALUE!|NAME\?|NUM!|NULL!|N/A)"
+_COMMENT = re.compile(rf"#(?!{_SHEET_ERROR}).*|^\s*%.*")
+_SPACED_IMAGINARY = re.compile(r"(?<=[\d.]) +([-+]) *(?=[\d.,]+(?:[eE][-+]?\d+)?\*?[ijIJ])")
+# A number, sound or damaged, as against a name, a date or a time. So a damaged first line is never taken for a heading.
+_VALUE = re.compile(rf"(?!.*\d:\d|\d+([-/.])\d+\1\d)['(]*[-+]?(?:[.,]?\d|(?:nan|inf|n/a)\b|#{_SHEET_ERROR})", re.I)
 
 
 class Table(NamedTuple):
-    """The numbers, without headings, comments, blank lines or columns of names at either side."""
+    """The numbers, without titles, comments, blank lines, or columns of names or times at either side."""
 
-    values: np.ndarray  # rows x columns, complex
-    imaginary: np.ndarray  # the same shape: True where the text had an imaginary part, even a zero one
+    values: np.ndarray  # rows x columns, complex and finite
+    cells: list[list[str]]  # as they were written
     lines: list[int]  # each row's line in the file, from 1
-    header: list[str]  # a heading for each column, or none at all
-    words: str  # all that came before the numbers, and the first row's names
+    headings: list[str]  # one for each column, or none at all
+    words: str  # all that stands above the numbers, and beside their first row
 
 
-def read_lines(path: Path) -> list[str]:
-    """Headings may be in any encoding that extends ASCII."""
+def read_table(path: Path) -> Table:
+    """Every fault is reported with its line."""
     text = path.read_text(encoding="utf-8", errors="replace")
     if "\0" in text:
         raise InputError(f"{path}: this is UTF-16 or binary, not plain text; save it as CSV in UTF-8")
-    return (text if text.isascii() else text.translate(_TIDY)).split("\n")
-
-
-def parse_table(path: Path, lines: list[str], separator: str | None = None) -> Table:
-    """A comma within a cell is a decimal comma. Unless given, the separator is found from the last lines."""
-    content = [(number, _uncommented(line).rstrip()) for number, line in enumerate(lines, 1)]
-    content = [(number, line) for number, line in content if line.strip(',;|\t "[]')]
-    numeric = [line for _, line in content[-50:] if re.search(r"\d", line)]
-    separator = separator or _separator(numeric)
-    rows = [(number, _split(path, number, line, separator)) for number, line in content]
-    first = next((at for at, (_, cells) in enumerate(rows) if any(map(_MEANT_AS_NUMBER.match, cells))), None)
-    if first is None:
-        raise InputError(f"{path}: there are no numbers in it")
-    preamble = "\n".join(lines[: rows[first][0] - 1])
-    heading = _split(path, 0, preamble.rstrip().rpartition("\n")[2].lstrip("#% "), separator) if preamble else []
-    numbers, cells = [number for number, _ in rows[first:]], [row for _, row in rows[first:]]
-    width = len(cells[0])
-    for number, row in zip(numbers, cells, strict=True):
-        if len(row) != width:
-            raise InputError(
-                f"{path}, line {number}: it has {len(row)} values, but line {numbers[0]} has {width}; "
-                "the file is truncated or ragged. Complete or remove the odd line"
-            )
-    left, right, heading = 0, width, heading if len(heading) == width else []
-    while left < right - 1 and all(_is_name(row[left]) for row in cells):
-        left += 1
-    while heading and left < right - 1 and all(_is_name(row[right - 1]) for row in cells):
-        right -= 1
-    words = " ".join([preamble, *cells[0][:left], *cells[0][right:]])
-    cells = [row[left:right] for row in cells]
-    _refuse_mixed_marks(path, numbers, cells)
-    values = np.array([_numbers(path, number, row) for number, row in zip(numbers, cells, strict=True)])
-    imaginary = values.imag != 0
-    for row, column in np.argwhere(~imaginary):
-        cell = cells[row][column]
-        imaginary[row, column] = cell.rstrip(")] ")[-1] in "ijIJ"
-        if cell[0] + cell[-1] == "()" and not imaginary[row, column]:
-            raise InputError(f"{path}, line {numbers[row]}: {cell} may stand for a negative number; drop the brackets")
-    return Table(values, imaginary, numbers, heading[left:right], words)
-
-
-def _uncommented(line: str) -> str:
-    return _COMMENT.sub("", line) if "#" in line or line.lstrip()[:1] in "%`" else line
-
-
-def _separator(lines: list[str]) -> str:
-    """A space stands for any run of blanks."""
-    bare = [re.sub(r'"[^"]*"', "0", line).strip(" ;") for line in lines] or [""]
-    for mark in ";\t|":
-        if 2 * sum(mark in line.strip() and f",{mark}" not in line for line in bare) >= len(bare):
-            return mark
-    if any(line.rstrip().endswith(";") for line in lines) and not any("," in line or " " in line for line in bare):
-        return ";"
-    last = next((line for line in reversed(bare) if "," in line), "")
-    # Between numbers that blanks set apart, or within an imaginary part, a comma is a decimal one.
-    decimal = re.search(r"[\dij)]\s+[-+(]?\d|\d[-+]\d+,\d", _SPACED_SIGN.sub(r"\1\2", last))
-    return "," if last and not decimal else " "
-
-
-def _split(path: Path, number: int, line: str, separator: str) -> list[str]:
-    line = line.strip(" ").rstrip(";")
-    if line.startswith("[") or line.endswith("]"):
-        line = line.strip("[], ")
-    if separator == " ":
-        line = " ".join(_SPACED_SIGN.sub(r"\1\2", line).split())
+    lines = text.translate(_PLAIN).split("\n")
+    content = {number: bare for number, line in enumerate(lines, 1) if (bare := _bare(line)).strip(',;|\t "`')}
     try:
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        separator = _separator(path, list(content.values()))
+        rows = {number: _split(line, separator) for number, line in content.items()}
+        first = next((number for number, row in rows.items() if any(map(_VALUE.match, row))), None)
+        if first is None:
+            raise InputError(f"{path}: there are no numbers in it")
+        if _numbers_the_columns(rows[first], rows[max(rows)]):
+            first = next(number for number in rows if number > first)
+        above = "\n".join(lines[: first - 1])
+        headings = _split(above.rstrip().rpartition("\n")[2].lstrip("#% "), separator)
     except csv.Error as error:
-        raise InputError(f"{path}, line {number}: {error}; is this a table of numbers?") from None
+        raise InputError(f"{path}: {error}; is this a table of numbers?") from None
+    if separator != " ":  # the last columns may be empty
+        headings = headings[: len(rows[first])]
+    return _table(path, {number: row for number, row in rows.items() if number >= first}, headings, above)
+
+
+def _bare(line: str) -> str:
+    """Without a comment, the brackets of a tuple, or the blanks in MATLAB's 1 + 2i."""
+    line = re.sub(r"^\(([^()]*, [^()]*)\),?$", r"\1", _COMMENT.sub("", line).strip(" ").rstrip(";"))
+    return _SPACED_IMAGINARY.sub(r"\1", line) if " " in line else line
+
+
+def _separator(path: Path, lines: list[str]) -> str:
+    """A blank stands for any run of blanks."""
+    last = [line for line in lines[-5:] if re.search(r"\d", line)]
+    separator = max(";\t|, ", key=lambda mark: _share_of_numbers(last, mark))
+    # Lines such as 0,035 are one number, but 0,5 may be one or two.
+    numeric = [line for line in lines if _VALUE.match(line)]
+    if not numeric or not all(re.fullmatch(r"[-+]?\d+,(0|[1-9]\d*)", line) for line in numeric):
+        return separator
+    example = next((line for line in numeric if not line.endswith(",0")), None)
+    if example is None or "," in "".join(lines[: -len(numeric)][-1:]):
+        return ","
+    raise InputError(
+        f"{path}: {example!r} may be one number with a decimal comma, or two; "
+        f"write {example.replace(',', '.')} or {example.replace(',', '.0,')}.0, and the others alike"
+    )
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = " ".join(line.split()) if separator == " " else line
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
     while cells and not cells[-1]:
         cells.pop()
     return cells
 
 
-def _is_name(cell: str) -> bool:
-    return not _MEANT_AS_NUMBER.match(cell) and cell.lstrip("+-") not in ("i", "j")
+def _number(cell: str) -> complex | None:
+    try:
+        return complex(cell.translate(_AS_PYTHON).replace("+-", "-").replace("jnf", "inf"))
+    except ValueError:
+        return None
 
 
-def _refuse_mixed_marks(path: Path, numbers: list[int], cells: list[list[str]]) -> None:
+def _share_of_numbers(lines: list[str], separator: str) -> float:
+    try:
+        cells = [cell for line in lines for cell in _split(line, separator)]
+    except csv.Error:  # a whole line is too long for one cell
+        return -1
+    return sum(_number(cell) is not None and cell[-1] != "," for cell in cells) / max(len(cells), 1)
+
+
+def _numbers_the_columns(row: list[str], last: list[str]) -> bool:
+    """A data frame heads its columns 0, 1, 2, after an empty cell if it has an index, and writes data as 1.0."""
+    indexed = not row[0]
+    counts = row[indexed:] == list(map(str, range(len(row) - indexed)))
+    return counts and row is not last and (indexed or (len(row) > 1 and not any(map(str.isdigit, last))))
+
+
+def _table(path: Path, rows: dict[int, list[str]], headings: list[str], above: str) -> Table:
+    lines, cells = list(rows), list(rows.values())
+    width = len(cells[0])
+    for line, row in rows.items():
+        if len(row) != width:
+            raise InputError(
+                f"{path}, line {line}: it has {len(row)} values, but line {lines[0]} has {width}; "
+                "the file is truncated or ragged. Complete or remove the odd line"
+            )
+    if re.fullmatch(r"(grand )?total|sum|mean|average", cells[-1][0], re.I):
+        raise InputError(f"{path}, line {lines[-1]}: this line sums up the others; remove it")
+    headings = headings if len(headings) == width else []
+    used = [column for column in range(width) if any(_VALUE.match(row[column]) for row in cells)]
+    left, right = used[0], used[-1] + 1 if headings else width
+    words = " ".join([above, *cells[0][:left], *cells[0][right:]])
+    cells = [row[left:right] for row in cells]
+    values = np.array([[_number(cell) for cell in row] for row in cells], complex)  # None becomes NaN
+    for at, column in np.argwhere(~np.isfinite(values) | (values.imag == 0)):
+        if fault := _fault(cells[at][column]):
+            ending = ". The file ends on that line, and may be truncated" if at == len(cells) - 1 else ""
+            raise InputError(f"{path}, line {lines[at]}, value {left + column + 1}: {fault}{ending}")
     comma, point = (next((at for at, row in enumerate(cells) if mark in "".join(row)), None) for mark in ",.")
     if comma is not None and point is not None:
         raise InputError(
-            f"{path}: line {numbers[comma]} has a comma within a number and line {numbers[point]} a point, so one may "
+            f"{path}: line {lines[comma]} has a comma within a number and line {lines[point]} a point, so one may "
             "be a thousands separator; write every number with the same decimal mark and no other"
         )
+    return Table(values, cells, lines, headings[left:right], words)
 
 
-def _numbers(path: Path, line: int, cells: list[str]) -> np.ndarray:
-    try:
-        return np.array([complex(cell.replace("i", "j").replace(",", ".")) for cell in cells])
-    except ValueError:
-        return np.array([_number(path, line, column, cell) for column, cell in enumerate(cells, 1)])
+def _fault(cell: str) -> str | None:
+    if (number := _number(cell)) is None:
+        return f"{repr(cell[:40]) + ' is not a number' if cell else 'the value is missing'}; write it like -0.5 or 1+2i"
+    if not abs(number) < np.inf:
+        return "a NaN or infinity; remove or repair it"
+    if cell[0] == "(" and not is_written_complex(cell):
+        return f"{cell} may stand for a negative number; drop the brackets"
+    return None
 
 
-def _number(path: Path, line: int, column: int, cell: str) -> complex:
-    text = re.sub(r"\s*([-+])\s*", r"\1", cell.strip("()' ")).replace(",", ".").replace("+-", "-")
-    try:
-        return complex(re.sub(r"\s?\*?[iI]$", "j", text))
-    except ValueError:
-        cause = f"{cell[:40]!r} is not a number" if cell else "the value is missing"
-        raise InputError(f"{path}, line {line}, value {column}: {cause}; write it like -0.5 or 1+2i") from None
+def is_written_complex(cell: str) -> bool:
+    """Whether a number has an imaginary part, even a zero one."""
+    return cell.rstrip(") '")[-1] in "ijIJ"

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -26,3 +27,8 @@ def unknown(kind: str, given: object, valid: Iterable[str]) -> str:
     nearest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
     remedy = f"did you mean {names[nearest[0]]!r}?" if nearest else f"choose from: {', '.join(names.values())}"
     return f"unknown {kind} {given!r}; {remedy if names else 'there are none to give'}"
+
+
+def as_flags(text: str, arguments: Collection[str]) -> str:
+    """Messages name Python's arguments in backticks. On the command line, `rate_hz` is --rate-hz."""
+    return re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-") if name[1] in arguments else name[0], text)

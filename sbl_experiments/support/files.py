@@ -1,4 +1,4 @@
-"""Writing that leaves either the old file or the whole new one."""
+"""Checks before reading, and writing that leaves either the old file or the whole new one."""
 
 import os
 from pathlib import Path
@@ -21,3 +21,13 @@ def write_atomically(path: Path, content: bytes) -> None:
             f"cannot write {path}: {error.strerror}. What was stored before is intact; "
             "free some space or choose another folder, and run the command again"
         ) from None
+
+
+def check_readable(path: Path) -> None:
+    """Stop unless this is a file with something in it, which may be read."""
+    if not path.is_file():
+        raise InputError(f"{path}: {'this is not a file' if path.exists() else 'no such file'}")
+    if not path.stat().st_size:
+        raise InputError(f"{path}: the file is empty")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path}: you have no permission to read it")

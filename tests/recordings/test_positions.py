@@ -12,7 +12,7 @@ PLANE = [[0, 0.5], [0.035, -0.25], [-0.07, 1]]
 
 def read(content):
     Path("p.csv").write_bytes(content.encode())
-    return read_positions(Path("p.csv"))
+    return read_positions(Path("p.csv"), [])[:, :2]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,10 @@ def test_positions_as_people_type_them(content, expected):
         ("0.1,0.1\n(0.1),0.2\n", "negative"),
         ("0 cm\n3.5 cm\n", "not a number"),
         ("1,0\n2,0.035\n3,0.07\n", "number the sensors"),
-        ("0,0,0\n0.1,0,0\n0,0.1,0.1\n", "third column"),
+        ("40.0001,10.0\n40.0007,10.0009\n39.9994,10.0002\n", "latitudes"),
+        ("# latitude and longitude of each\n4.1,1.0\n4.7,1.9\n", "head the columns"),
+        ("x_km,y_km\n0.0,0\n0.1,0.2\n", "metres"),
+        ("name,x\na,0.1\nb,0.2\nTotal,0.3\n", "sums up"),
         ("0,0.1,0.2,0.3\n0,0,0,0\n", "one sensor a line"),
         ("0.1,0\n0.2\n", "line 2"),
         ("0\nnan\n", "line 2"),
@@ -65,3 +68,14 @@ def test_positions_as_people_type_them(content, expected):
 def test_doubtful_positions_are_refused(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("heading", ["lat,lon,elev", "# Latitude (deg),Longitude (deg),Height (m)"])
+def test_latitude_and_longitude_become_metres_east_and_north(heading):
+    Path("p.csv").write_text(f"{heading}\n45.0,179.9995,10\n45.001,179.9995,12\n45.0,-179.9995,7\n")
+    notes = []
+    # At 45 degrees, a degree of latitude is 111,132 m long, and one of longitude 78,847 m.
+    np.testing.assert_allclose(
+        read_positions(Path("p.csv"), notes), [[0, 0, 0], [0, 111.132, 2], [78.847, 0, -3]], atol=0.002
+    )
+    assert "latitudes" in notes[0]
