@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+from sbl_experiments.support.numba_private import element_pointer
 
 WIDTH = 8
 _IR_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -54,15 +55,7 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array_type, index_type = signature.args[:2]
-    if isinstance(index_type, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True))
-    else:
-        parts = [(arguments[1], index_type)]
-    indices = [context.cast(builder, value, kind, types.intp) for value, kind in parts]
-    array = context.make_array(array_type)(context, builder, arguments[0])
-    pointer = cgutils.get_item_pointer(context, builder, array_type, array, indices)
-    return builder.bitcast(pointer, _IR_VECTOR.as_pointer())
+    return builder.bitcast(element_pointer(context, builder, signature, arguments), _IR_VECTOR.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:

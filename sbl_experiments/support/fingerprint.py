@@ -8,7 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-_PACKAGE_PARENT = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
+# These cannot change a number that a method computes.
+_PLUMBING = {f"support.{name}" for name in ("compile_turns", "errors", "files", "fingerprint", "locks")}
 
 
 def digest(value: Any) -> str:
@@ -20,10 +22,34 @@ def digest(value: Any) -> str:
 @cache
 def module_fingerprint(module: str) -> str:
     """Identify one of this package's modules together with all that it imports from the package, however indirectly."""
-    sources = local_sources(
-        _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py"), _PACKAGE_PARENT, only=module.partition(".")[0]
-    )
-    return digest({name: digest(source) for name, source in sources.items()})
+    reached, waiting = {module}, [module]
+    while waiting:
+        new = _own_module(waiting.pop())[1] - reached
+        reached |= new
+        waiting += new
+    return digest({name: code for name in reached if (code := _own_module(name)[0])})
+
+
+@cache
+def package_fingerprint() -> str:
+    """Identify all of this package's code."""
+    files = (path.relative_to(_PACKAGE.parent) for path in _PACKAGE.rglob("*.py"))
+    names = (".".join(file.with_suffix("").parts) for file in files if file.parts[1] != "configs")
+    return digest({name: digest(_own_source(name)) for name in names})
+
+
+@cache
+def _own_module(name: str) -> tuple[str, set[str]]:
+    """A module's digest and the names that it imports from the package; nothing for plumbing, or for no module."""
+    if name.partition(".")[2] in _PLUMBING or not (source := _own_source(name)):
+        return "", set()
+    return digest(source), {".".join(parts) for parts in _imports(source, ()) if parts[:1] == (_PACKAGE.name,)}
+
+
+def _own_source(name: str) -> bytes:
+    """With Unix line ends, since Git on Windows changes them and a cluster's workers must agree with their client."""
+    path = _PACKAGE.parent.joinpath(*name.split(".")).with_suffix(".py")
+    return path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
 
 
 def local_sources(file: Path, root: Path, *, packages: bool = False, only: str | None = None) -> dict[str, bytes]:
