@@ -89,15 +89,29 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     # Imported late, so that a bad config is refused without waiting for pandas.
     import pandas as pd
 
+    from sbl_experiments.experiments.claims import judge
     from sbl_experiments.experiments.execution import execute, locked
     from sbl_experiments.experiments.saved_tables import write_table
-    from sbl_experiments.figures.output import findings_of, load_matplotlib, write_figure
+    from sbl_experiments.figures.output import load_matplotlib, write_figure
     from sbl_experiments.figures.tables import latex
 
     with locked(folder):
         results = execute(plan, folder, engine, listener, meanwhile=load_matplotlib if figures else lambda: None)
         write_table(folder, "summary", results.summary)
         write_atomically(folder / "summary.tex", latex(results).encode())
-        if findings := findings_of(results):
+        if findings := judge(results):
             write_table(folder, "claims", pd.DataFrame(findings))
         return RunResult(results, write_figure(results, figures, reuse=True) if figures else [])
+
+
+def run_recheck(results: "Results", trials: int | None, engine: Engine, listener: "Listener") -> None:
+    """Run the methods that the claims name again, tightened, in a folder of their own within the result's."""
+    from sbl_experiments.experiments.recheck import claimed_labels, recheck_folder, tightened
+    from sbl_experiments.experiments.staleness import changed_since_run
+
+    if stale := changed_since_run(results):
+        raise InputError(f"{results.folder}: the code of {', '.join(stale)} has changed; `sblx run` its config first")
+    config = tightened(results.config)
+    config = config.model_copy(update={"trials": min(config.trials, trials or config.trials)})
+    labels = tuple(label for label in results.labels if label in (claimed_labels(config) or results.labels))
+    run_plan(make_plan(config, results.config_folder, labels), recheck_folder(results.folder), None, engine, listener)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sbl_experiments import __version__
-from sbl_experiments.cli import estimate, methods, project, results, run, train
+from sbl_experiments.cli import estimate, methods, project, recheck, results, run, train
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.startup import collect_rarely
 
@@ -28,6 +28,7 @@ for command in (
     results.replay,
     results.clean,
     project.report,
+    recheck.recheck,
     methods.methods,
     estimate.estimate,
     train.train,

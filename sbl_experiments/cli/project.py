@@ -32,10 +32,11 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the s
 def report(
     results: Annotated[Path, typer.Option(help="The folder of result folders.")] = Path("results"),
     figures: Annotated[Path, typer.Option(help="Where the figures are.")] = Path("figures"),
-    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("docs/reproduction.md"),
+    out: Annotated[Path, typer.Option(help="The first page. The others go in a folder of the same name.")] = Path(
+        "docs/reproduction.md"
+    ),
 ) -> None:
-    """Judge every config's claims from its stored trials, and write the reproduction report."""
-    from sbl_experiments.figures import report as reporting
+    """Judge every config's claims from its stored trials, and write the report with its pictures and tables."""
+    from sbl_experiments.report.publish import publish
 
-    write_atomically(out, reporting.report(results, figures, out).encode())
-    print(f"Wrote {out}")
+    print("Wrote", *publish(results, figures, out), sep="\n  ")

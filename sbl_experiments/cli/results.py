@@ -27,16 +27,29 @@ def compare(
     method: Annotated[str, typer.Argument(help="A label.")],
     rival: Annotated[str, typer.Argument(help="Another.")],
     metric: Annotated[str | None, typer.Option(help="[default: the figure's]")] = None,
+    equivalent_within: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Call a ratio this near to 1 equivalent. [default: 0.05]")
+    ] = None,
 ) -> None:
-    """Show the paired difference between two methods at each point, with its 95% interval."""
+    """Compare two methods on the same trials at each point, with 95% intervals and a verdict."""
     from sbl_experiments.cli.terminal import print_table
     from sbl_experiments.experiments import comparison
+    from sbl_experiments.experiments.config import EQUIVALENT_WITHIN
+    from sbl_experiments.figures.tables import place_of
 
+    within = EQUIVALENT_WITHIN if equivalent_within is None else equivalent_within
+    if not 0 <= within < 1:
+        raise InputError(f"--equivalent-within: got {within:g}; give a share from 0 to below 1, such as 0.05 for 5%")
     results = _open(result_dir)
     results.require_trials()
-    table = comparison.compare(results, method, rival, metric)
-    print(f"{results.task.metrics[table.pop('metric')[0]].label}: {method} less {rival}, on the same trials")
-    names = {"method_value": method, "rival_value": rival, "low": "95% low", "high": "95% high"}
+    table = comparison.compare(results, method, rival, metric, within)
+    print(f"{results.task.metrics[table.pop('metric')[0]].label}: {method} against {rival}, on the same trials")
+    print(f"They are equivalent where the interval of the ratio of their losses lies within {100 * within:g}% of 1.")
+    for cell, note in zip(results.cells_of(method), table.pop("note"), strict=True):
+        if note:
+            print(f"At {place_of(cell.coordinates)}: {note}.")
+    names = {"method_value": method, "rival_value": rival}
+    names |= {"ratio_low": "95% low", "ratio_high": "95% high", "low": "95% low", "high": "95% high"}
     print_table([names.get(column, column) for column in table], table.itertuples(index=False))
 
 

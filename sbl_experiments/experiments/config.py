@@ -15,6 +15,7 @@ from sbl_experiments.support.settings import Settings, Several, as_list
 
 MAX_TRIALS = 100_000_000
 MAX_POINTS = 2000
+EQUIVALENT_WITHIN = 0.05
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*"
 
 
@@ -54,6 +55,12 @@ class Claim(Settings):
     """Take the beaten methods at these points instead, to compare a method with itself elsewhere."""
     margin: float = Field(0.0, gt=-1, le=100)
     """Let `methods` be worse by this share (0.1 claims "within 10%"); a negative one demands that lead."""
+    equivalent_within: float = Field(EQUIVALENT_WITHIN, ge=0, lt=1)
+    """Two methods are equivalent if the interval of their ratio lies within this share of 1."""
+    why: str = ""
+    """A sentence for the report to print beside the verdict."""
+    headline: bool = False
+    """Put the claim on the report's first screen. If no claim of a paper has this, all of them go there."""
     question: str = ""
     """The report gathers the claims that share a question, from any config, under it."""
 
@@ -66,14 +73,15 @@ class Config(Settings):
     title: str = ""
     """The figure's heading."""
     source: str = ""
-    """What the experiment reproduces, such as `BSBL Fig. 4`; the report sorts by it."""
+    """What the experiment reproduces, such as `BSBL Fig. 4`; the report sorts by it, and gives each paper (the text
+    before a comma, `Fig` or `Table`) a page."""
     seed: int = Field(0, ge=0, lt=2**128)
     """Fixes the data."""
     trials: int = Field(200, ge=1, le=MAX_TRIALS)
     """At each point; with `precision`, the most."""
     precision: float | None = Field(None, gt=0, lt=1)
     """Double a point's trials until every method's 95% interval reaches no farther than this share of its value (for a
-    rate, this many units)."""
+    rate, this many units). A mean error also needs 40 / `precision` trials, and must not be unsettled."""
     scenario: dict[str, Any] = Field(default_factory=dict)
     """What is simulated; the keys depend on the task."""
     sweep: dict[str, Any] = Field(default_factory=dict)

@@ -134,10 +134,5 @@ def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener, mean
 
 def _too_wide(results: Results, cell: Cell) -> bool:
     rows = answered(results.rows(cell))
-    for name in plotted_metrics(results.config):
-        metric = results.task.metrics[name]
-        value, low, high = metric.interval(rows)
-        allowed = (results.config.precision or 0) * (1 if metric.kind == "rate" else value)
-        if max(high - value, value - low) > max(allowed, metric.floor):
-            return True
-    return False
+    metrics = (results.task.metrics[name] for name in plotted_metrics(results.config))
+    return not all(metric.is_precise(rows, results.config.precision or 1) for metric in metrics)

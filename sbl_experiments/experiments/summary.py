@@ -24,11 +24,12 @@ def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, 
     errors = table["message"].filter(pc.equal(table["status"], "error"))
     del table  # a million rows are worth not holding twice
     for metric in task.metrics.values():
-        row |= zip(metric.columns, metric.interval(rows), strict=True)
+        row |= zip(metric.columns, metric.interval(rows, row["failures"]), strict=True)
         for bound in metric.bounds:
             variances = rows[bound.variance_column]
             row[bound.column] = np.sqrt(variances.mean()) if len(variances) else np.nan
     return row | {
+        "unsettled": any(metric.unsettled(rows) for metric in task.metrics.values()),
         "iterations": rows["iterations"].mean() if len(rows["trial"]) else np.nan,
         "trials_asked": 0 if cell.skipped else asked,
         "given": ", ".join(cell.given),

@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sbl_experiments.experiments.comparison import Finding, judge
 from sbl_experiments.experiments.replay import Replay
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.support.errors import InputError
@@ -40,12 +39,6 @@ def write_trial_figure(results: Results, trial: Replay, folder: Path) -> list[Pa
     )
     save(lambda: import_module(module).draw_trial(results, trial), paths)
     return paths
-
-
-def findings_of(results: Results) -> list[Finding]:
-    """The comparisons behind the config's claims, then any that its picture computes."""
-    picture = import_module(_drawing_module(results)) if results.config.plot.picture else None
-    return judge(results) + getattr(picture, "findings", lambda results: [])(results)
 
 
 def load_matplotlib() -> None:

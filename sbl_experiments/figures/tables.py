@@ -72,7 +72,9 @@ def tables(results: Results) -> list[Table]:
                     if rows[bound.column].notna().any()
                 ]
             caption = metric.label + (f" against {x_key}" if x_key else "") + (f", {place_of(fixed)}" if fixed else "")
-            caption += f"; {trial_count(rows)}" + " (* without the trials that raised errors)" * any(marks)
+            caption += f"; {trial_count(rows)}" + " (* trials that raised errors count as the worst answer)" * any(
+                marks
+            )
             made.append(Table(caption, ["method", *header], lines))
     return made
 

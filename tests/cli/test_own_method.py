@@ -74,7 +74,7 @@ def test_failures_are_rows_and_harm_no_other_method(study):
     printed = study.run(code=1)
     assert all(part in printed for part in ("ZeroDivisionError: not this one (own.py:", "not finite", "must return 3"))
     failures = pd.read_parquet(study.results / "summary.parquet").groupby("method", sort=False)["failures"].sum()
-    assert "(* without the trials that raised errors)" in (study.results / "summary.tex").read_text()
+    assert "(* trials that raised errors count as the worst answer)" in (study.results / "summary.tex").read_text()
     assert 0 < failures.iloc[0] < 60
     assert failures.tolist()[1:] == [60, 60, 0]
     assert "raised ZeroDivisionError" in study.call("replay", study.results, "--worst", "own.py:picky", code=1)
@@ -106,7 +106,9 @@ def test_compare_resolves_a_difference_that_separate_intervals_cannot(study):
     study.run()
     ours, theirs = pd.read_parquet(study.results / "summary.parquet").to_dict("records")
     assert ours["rmse_high_deg"] > theirs["rmse_deg"]
-    *_, difference, low, high, better = study.call("compare", study.results, "worse", "own").split()
+    assert study.call("compare", study.results, "worse", "own").split()[-1] == "equivalent"
+    finely = study.call("compare", study.results, "worse", "own", "--equivalent-within", 0.001)
+    *_, difference, low, high, better = finely.split()
     assert 0 < float(low) < float(difference) == pytest.approx(0.01 * ours["rmse_deg"], rel=0.01)
     assert (float(high) > float(difference), better) == (True, "own")
 

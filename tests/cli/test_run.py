@@ -71,13 +71,13 @@ def test_a_config_that_plots_time_is_timed_afresh(study):
 
 
 def test_a_precision_target_stops_alike_for_any_number_of_workers(study):
-    study.configure(methods=[OWN], sweep={"own.bias": [0, 5]}, precision=0.02, trials=5000)
+    study.configure(methods=[OWN], sweep={"own.bias": [0, 5]}, precision=0.04, trials=5000)
     study.run("--jobs", 1, "--out", "serial")
     study.run("--jobs", 2)
     assert_frame_equal(study.trials(), study.trials("serial"))
     rows = summary(study)
-    assert 100 == rows["trials"][1] < rows["trials"][0] < 5000
-    assert (rows["rmse_high_deg"] < 1.02 * rows["rmse_deg"]).all()
+    assert rows["trials"].tolist() == [1600, 1600]  # doubled from 100 until past 40 / precision
+    assert (rows["rmse_high_deg"] < 1.04 * rows["rmse_deg"]).all()
     assert study.run("--dry-run").split()[-3:] == [str(rows["trials"].sum()), "0", "0"]
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, chi2
 
-from sbl_experiments.experiments.statistics import wilson
+from sbl_experiments.experiments.statistics import Interval, skewed_mean, wilson
 from sbl_experiments.experiments.tasks.directions import DirectionTask, pair
+from sbl_experiments.experiments.verdicts import verdict
 
 METRICS = DirectionTask.metrics
 
@@ -33,3 +34,46 @@ def test_intervals_cover_the_truth_95_times_in_100(metric, truth, trials):
     rng = np.random.default_rng(0)
     intervals = [METRICS[metric].interval(rows(rng.normal(size=trials))) for _ in range(300)]
     assert 0.91 < np.mean([low < truth < high for _, low, high in intervals]) < 0.985
+
+
+@pytest.mark.parametrize("events", [1, 4, 30])
+def test_a_few_equal_gross_errors_get_the_exact_poisson_interval(events):
+    values = np.arange(100_000) < events
+    expected = chi2.ppf([0.025, 0.975], [2 * events, 2 * events + 2]) / 2
+    assert 1e5 * np.array(skewed_mean(values.astype(float))[1:]) == pytest.approx(expected, rel=1e-3)
+
+
+def test_the_interval_covers_an_rmse_that_gross_errors_rule():
+    rng = np.random.default_rng(1)
+    errors = rng.normal(size=(300, 2000)) * np.where(rng.random((300, 2000)) < 0.008, 30, 0.5)
+    truth = np.sqrt(0.008 * 30**2 + 0.992 * 0.5**2)
+    assert np.mean([low < truth < high for _, low, high in (METRICS["rmse"].interval(rows(e)) for e in errors)]) > 0.92
+
+
+@pytest.mark.parametrize(("gross", "unsettled"), [(0, False), (1, True), (5, True), (30, False)])
+def test_a_mean_that_a_few_trials_carry_is_unsettled(gross, unsettled):
+    errors = np.where(np.arange(5000) < gross, 40, 0.1)
+    assert METRICS["rmse"].unsettled(rows(errors)) is unsettled
+    assert METRICS["rmse"].is_precise(rows(errors), 0.9) is not unsettled
+
+
+def test_precision_waits_for_rare_errors_but_not_for_a_rate():
+    assert [METRICS["rmse"].is_precise(rows(np.ones(trials)), 0.05) for trials in (400, 800)] == [False, True]
+    assert METRICS["outliers"].is_precise(rows(np.ones(100)), 0.05)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "limit", "expected"),
+    [
+        (0.9, 0.99, 1, "holds"),
+        (0.97, 0.99, 1, "equivalent"),
+        (1.01, 1.04, 1, "equivalent"),
+        (1.01, 1.2, 1, "does not hold"),
+        (0.98, 1.2, 1, "too close to call"),
+        (0.98, 1.02, 1.1, "holds"),
+        (0.98, 1.02, 0.95, "does not hold"),
+        (np.nan, np.nan, 1, "not judged"),
+    ],
+)
+def test_verdicts(low, high, limit, expected):
+    assert verdict(Interval((low + high) / 2, low, high), limit) == expected

@@ -5,9 +5,9 @@ import pytest
 
 from sbl_experiments import load_trials, run
 from sbl_experiments.doa.solver import Directions
+from sbl_experiments.experiments.readings.frequency_spectra import findings, shape_of
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.tasks import wideband
-from sbl_experiments.figures.pictures.frequency_spectra import findings, shape_of
 from sbl_experiments.registry import METHODS
 from tests.support import ROOT
 from tests.wideband.cases import method

@@ -12,7 +12,7 @@ from sbl_experiments.support.settings import Settings
 # A user's function: its first arguments, and makers of the further ones, which it gets if it names them.
 UserCall = Callable[[tuple[Any, ...], Mapping[str, Callable[[], Any]]], Any]
 
-TIME = Metric("cpu_s_per_trial", "CPU time per trial (s)", "mean", lambda rows: rows["cpu_s"])
+TIME = Metric("cpu_s_per_trial", "CPU time per trial (s)", "mean", lambda rows: rows["cpu_s"], is_error=False)
 
 _BLOCK_TRIALS = 50
 _BLOCK_BYTES = 2**24
