@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sbl_experiments.doa.estimate import estimate
     from sbl_experiments.experiments.results import load_trials
+    from sbl_experiments.experiments.simulation import simulate
     from sbl_experiments.model.bounds import crb
     from sbl_experiments.recovery.recover import recover
     from sbl_experiments.support.errors import InputError
     from sbl_experiments.workflow import run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "crb", "estimate", "load_trials", "recover", "run"]
+__all__ = ["InputError", "crb", "estimate", "load_trials", "recover", "run", "simulate"]
 
 # Imported on first use, so that `sblx --help` loads no numerical library.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "load_trials": "experiments.results",
     "recover": "recovery.recover",
     "run": "workflow",
+    "simulate": "experiments.simulation",
 }
 
 

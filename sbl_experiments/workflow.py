@@ -5,11 +5,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from sbl_experiments.experiments.config import MAX_TRIALS, Config
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.memory import check_memory
+from sbl_experiments.experiments.own.session import with_names
 from sbl_experiments.experiments.plan import Plan, make_plan, split_labels
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.files import write_atomically
@@ -44,6 +46,16 @@ class RunResult:
     def __fspath__(self) -> str:
         return str(self.result_dir)
 
+    def _repr_html_(self) -> str:
+        from sbl_experiments.figures.notebook import html
+        from sbl_experiments.figures.output import write_figure
+
+        with TemporaryDirectory() as folder:
+            png = next(
+                path for path in self.figures or write_figure(self.results, Path(folder)) if path.suffix == ".png"
+            )
+            return html(self.results, png.read_bytes())
+
 
 def run(
     config: ConfigSource,
@@ -76,7 +88,7 @@ def load_plan(
     if trials is not None and not (isinstance(trials, int | Integral) and 1 <= trials <= MAX_TRIALS):
         raise InputError(f"--trials: got {trials!r}; give 1 to {MAX_TRIALS:,}")
     only = split_labels(methods) if isinstance(methods, str) else tuple(methods or ())
-    source = nullcontext(dict(config)) if isinstance(config, Mapping) else read_yaml(Path(config))
+    source = nullcontext(with_names(config)) if isinstance(config, Mapping) else read_yaml(Path(config))
     with source as values:
         folder = Path() if isinstance(config, Mapping) else Path(config).parent
         plan = make_plan(Config.parse(values | ({"trials": trials} if trials else {})), folder, only)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sbl_experiments import __version__
-from sbl_experiments.cli import estimate, methods, project, recheck, results, run, train
+from sbl_experiments.cli import estimate, methods, project, recheck, results, run, simulate, train
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.startup import collect_rarely
 
@@ -26,6 +26,7 @@ for command in (
     results.plot,
     results.compare,
     results.replay,
+    simulate.simulate,
     results.clean,
     project.report,
     recheck.recheck,

@@ -58,8 +58,10 @@ def run(
 def _print_plan(plan: "Plan", folder: Path) -> None:
     from sbl_experiments.cli.terminal import print_table
     from sbl_experiments.experiments.execution import as_far_as_stored, stale_labels
+    from sbl_experiments.experiments.own.ledger import Ledger
     from sbl_experiments.figures.tables import place_of
 
+    plan = Ledger(folder).renewed(plan)
     results, trials = as_far_as_stored(plan, folder), plan.config.trials
     store = results.store
     stale, rows = stale_labels(plan, store), []

@@ -9,6 +9,8 @@ from filelock import FileLock, Timeout
 
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.manifest import write_manifest
+from sbl_experiments.experiments.own.keeping import keep_code
+from sbl_experiments.experiments.own.ledger import Ledger
 from sbl_experiments.experiments.plan import Cell, Job, Plan
 from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
@@ -52,8 +54,12 @@ def locked(folder: Path) -> Iterator[None]:
 
 def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwhile: Callable[[], object]) -> Results:
     """Compute what `folder` lacks. The caller holds its lock. `meanwhile` is called now and then as the workers run."""
+    ledger = Ledger(folder)
+    plan = ledger.renewed(plan)
     results = _first_round(plan, folder)
     store = results.store
+    for notice in ledger.notices + keep_code(plan, folder):
+        listener.notice(notice)
     for shard in store.damaged:
         listener.notice(f"{shard} is damaged; it is set aside, and any trials needed from it are computed again")
     store.clear_debris()
@@ -65,9 +71,10 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwh
         (folder / name).unlink(missing_ok=True)
     while True:
         write_manifest(folder, plan, results.trials, results.user_files)
-        _fill(plan, results, engine, listener, meanwhile)
+        _fill(plan, results, ledger, engine, listener, meanwhile)
         if not _next_round(results):
             store.merge()
+            keep_code(plan, folder)  # again, with the files that it turned out to read
             return results
 
 
@@ -101,7 +108,9 @@ def stale_labels(plan: Plan, store: Store) -> list[str]:
     return list(dict.fromkeys(cell.label for cell in cells))
 
 
-def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener, meanwhile: Callable[[], object]) -> None:
+def _fill(
+    plan: Plan, results: Results, ledger: Ledger, engine: Engine, listener: Listener, meanwhile: Callable[[], object]
+) -> None:
     wanted: dict[str, int] = defaultdict(int)
     for cell in plan.cells:
         if cell.key:
@@ -120,6 +129,7 @@ def _fill(plan: Plan, results: Results, engine: Engine, listener: Listener, mean
             Run(key, outcome.start, outcome.stop, to_table(schema, outcome.start, columns, constants[key]))
             for key, columns in outcome.columns.items()
         ]
+        ledger.note(outcome.readings)
         results.store.write(runs)
         listener.advance(len(runs) * (outcome.stop - outcome.start))
         meanwhile()

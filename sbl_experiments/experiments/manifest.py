@@ -12,7 +12,7 @@ from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.plan import Cell, Plan
 from sbl_experiments.experiments.store import FORMAT_VERSION, check_format
 from sbl_experiments.support.errors import InputError
-from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.files import relative_path, write_atomically
 
 _LIBRARIES = ("sbl-experiments", "numpy", "scipy", "numba", "joblib", "pyarrow")
 
@@ -63,11 +63,3 @@ def hardware() -> dict[str, Any]:
     names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
     processor = names[0].partition(":")[2].strip() if names else platform.processor()
     return {"processor": processor, "cores": os.cpu_count(), "system": f"{platform.system()} {platform.machine()}"}
-
-
-def relative_path(path: Path, folder: Path) -> str:
-    """The way from `folder` to `path`, or the whole path if there is none, as between two drives."""
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:
-        return path.resolve().as_posix()

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.own.code import Code
+from sbl_experiments.experiments.own.finding import find_code, names_code, own_method
+from sbl_experiments.experiments.own.routine import Routine
 from sbl_experiments.experiments.references import check_references, plotted_metrics, with_labels_as_spelt
 from sbl_experiments.experiments.sweep import settle_columns, swept_points
 from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.experiments.user_method import UserMethod
 from sbl_experiments.registry import solver_class
 from sbl_experiments.support.errors import InputError, SettingError, unknown
 from sbl_experiments.support.fingerprint import digest, module_fingerprint
@@ -50,6 +52,11 @@ class Job:
     scenario: Settings
     solver: Solver
     recipe: dict[str, Any]
+
+    @property
+    def routines(self) -> list[Routine]:
+        """The users' code that it runs."""
+        return [value for part in (self.solver, self.scenario) for _, value in part if isinstance(value, Routine)]
 
 
 @dataclass(frozen=True)
@@ -102,14 +109,12 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     occasion = secrets.token_hex(8) if any(task.metrics[name] is TIME for name in plotted_metrics(config)) else ""
     cells, jobs = [], {}
     solvers: dict[tuple[int, str], Any] = {}
-    find_user_method = cache(partial(UserMethod.find, folder=folder))
+    find = cache(partial(find_code, folder=folder))
     for number, swept in enumerate(points):
-        scenario = _scenario(config, task, swept)
+        scenario = scenario_at(config, swept, folder)
         for entry in entries:
             if (identity := (entry.index, repr(_swept_options(entry, swept)))) not in solvers:
-                solvers[identity] = (
-                    _solver(config, task, entry, swept, folder, find_user_method) if entry in chosen else None
-                )
+                solvers[identity] = _solver(config, entry, swept, folder, find) if entry in chosen else None
         here = {entry.label: solvers[entry.index, repr(_swept_options(entry, swept))] for entry in entries}
         coordinates = _coordinates(config, swept, scenario, here)
         for entry in chosen:
@@ -147,7 +152,7 @@ def _entries(config: Config) -> list[_Entry]:
             raise SettingError(("methods", index, "label"), f"give one line of 1 to {limit} printable characters")
         if label in entries:
             raise SettingError(("methods", index), f"two methods are labelled {label!r}; give one another `label`")
-        entries[label] = _Entry(index, name if ":" in name else name.lower(), label, options)
+        entries[label] = _Entry(index, name if names_code(name) else name.lower(), label, options)
     return list(entries.values())
 
 
@@ -162,7 +167,9 @@ def _choose(entries: list[_Entry], only: tuple[str, ...]) -> list[_Entry]:
     return [entry for entry in entries if entry.index in chosen or not only]
 
 
-def _scenario(config: Config, task: Task, swept: Mapping[str, Any]) -> Settings:
+def scenario_at(config: Config, swept: Mapping[str, Any], folder: Path) -> Settings:
+    """The scenario at one point of the sweep, for a config in `folder`."""
+    task = task_named(config.task)
     try:
         return task.scenario.parse(config.scenario | {key: value for key, value in swept.items() if "." not in key})
     except SettingError as error:
@@ -176,16 +183,15 @@ def _swept_options(entry: _Entry, swept: Mapping[str, Any]) -> dict[str, Any]:
 
 def _solver(
     config: Config,
-    task: Task,
     entry: _Entry,
     swept: Mapping[str, Any],
     folder: Path,
-    find_user_method: Callable[[str], UserMethod],
+    find: Callable[[str], Code],
 ) -> Any:
     varied = _swept_options(entry, swept)
     try:
-        if ":" in entry.name:
-            return find_user_method(entry.name).with_options(entry.options | varied, task.user_arguments)
+        if names_code(entry.name):
+            return own_method(config.task, find(entry.name), entry.options | varied, folder)
         return solver_class(config.task, entry.name).parse(entry.options | varied).relative_to(folder)
     except SettingError as error:
         if error.path and error.path[0] in varied:

@@ -1,7 +1,5 @@
 """One trial again, with its data and each method's whole answer."""
 
-import io
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from sbl_experiments.experiments.results import Results
+from sbl_experiments.experiments.simulation import write_arrays
 from sbl_experiments.experiments.statistics import Arrays
-from sbl_experiments.experiments.store import FORMAT_VERSION, answered
-from sbl_experiments.experiments.worker import answer
-from sbl_experiments.support.errors import InputError, unknown
-from sbl_experiments.support.files import write_atomically
+from sbl_experiments.experiments.store import answered
+from sbl_experiments.experiments.sweep import points_meeting
+from sbl_experiments.experiments.worker import answer, error_message
+from sbl_experiments.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -43,23 +42,14 @@ def replay(results: Results, point: int, trial: int, labels: tuple[str, ...] = (
         try:
             answers[label] = answer(plan.task, job, data)
         except (Exception, SystemExit) as error:
-            errors[label] = f"{type(error).__name__}: {error}"
+            errors[label] = error_message(error)
     coordinates = next(cell.coordinates for cell in plan.cells if cell.point == point)
     return Replay(point, coordinates, trial, scenario, plan.task.problem(scenario, ()), data, answers, errors)
 
 
 def points_at(results: Results, wishes: list[str]) -> list[int]:
     """The points that meet every wish, such as `snr_db=10`."""
-    points = {cell.point: cell.coordinates for cell in results.cells}
-    for wish in wishes:
-        key, _, wanted = (part.strip() for part in wish.partition("="))
-        if key not in results.config.sweep:
-            raise InputError(f"--at: {unknown('swept key', key, results.config.sweep)}")
-        values = dict.fromkeys(str(coordinates[key]) for coordinates in points.values())
-        points = {point: at for point, at in points.items() if _same(at[key], wanted)}
-        if not points:
-            raise InputError(f"--at: no point has {key}={wanted}; choose from: {', '.join(values)}")
-    return list(points)
+    return points_meeting({cell.point: cell.coordinates for cell in results.cells}, wishes, results.config.sweep)
 
 
 def worst_trial(results: Results, label: str, points: list[int]) -> tuple[int, int]:
@@ -83,20 +73,4 @@ def export(results: Results, trial: Replay, path: Path) -> None:
     scores = [results.task.score(trial.data, found) for found in trial.answers.values()]
     for name in scores[0] if scores else ():
         arrays[name] = np.concatenate([score[name] for score in scores])
-    arrays |= {"methods": np.array(list(trial.answers), str), "format_version": np.array(FORMAT_VERSION)}
-    content = io.BytesIO()
-    if path.suffix.lower() == ".npz":
-        np.savez(content, allow_pickle=False, **arrays)
-    elif path.suffix.lower() == ".mat":
-        from scipy.io import savemat
-
-        savemat(content, arrays)
-    else:
-        raise InputError(f"--export: {path} must end in .npz or .mat")
-    write_atomically(path, content.getvalue())
-
-
-def _same(value: Any, text: str) -> bool:
-    with suppress(ValueError):
-        return float(value) == float(text)
-    return str(value).replace(" ", "") == text.replace(" ", "")
+    write_arrays(path, arrays | {"methods": np.array(list(trial.answers), str)})

@@ -1,14 +1,16 @@
 """A result folder: its manifest says which stored trials are current, and the summary follows from those."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from sbl_experiments.experiments.config import Config
-from sbl_experiments.experiments.manifest import read_manifest, relative_path
+from sbl_experiments.experiments.manifest import read_manifest
+from sbl_experiments.experiments.own.keeping import with_kept_code
+from sbl_experiments.experiments.own.ledger import Ledger
 from sbl_experiments.experiments.plan import Cell, Plan, make_plan, method_labels
 from sbl_experiments.experiments.saved_tables import saved_table
 from sbl_experiments.experiments.store import (
@@ -19,9 +21,8 @@ from sbl_experiments.experiments.store import (
 from sbl_experiments.experiments.summary import summarise
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.experiments.user_method import UserMethod
 from sbl_experiments.support.errors import InputError, unknown
-from sbl_experiments.support.fingerprint import digest
+from sbl_experiments.support.files import relative_path
 
 
 @dataclass
@@ -38,14 +39,12 @@ class Results:
     @staticmethod
     def of_plan(plan: Plan, folder: Path, trials: int) -> "Results":
         """For a run that is about to start, with this many trials at each point."""
-        solvers = {cell.label: plan.jobs[cell.key].solver for cell in plan.cells if cell.key}
-        user_files = {
-            label: {
-                relative_path(solver.root / name, folder): digest(source) for name, source in solver.sources.items()
-            }
-            for label, solver in solvers.items()
-            if isinstance(solver, UserMethod)
-        }
+        user_files: dict[str, dict[str, str]] = {}
+        known_files = cache(lambda routine: routine.known_files)
+        for cell in (cell for cell in plan.cells if cell.key):
+            for routine in plan.jobs[cell.key].routines:
+                files = {relative_path(path, folder): known for path, known in known_files(routine).items()}
+                user_files.setdefault(cell.label, {}).update(files)
         return Results(folder, plan.config, plan.folder, plan.cells, [trials] * (plan.cells[-1].point + 1), user_files)
 
     @staticmethod
@@ -82,7 +81,8 @@ class Results:
 
     def replan(self, labels: tuple[str, ...] = ()) -> Plan:
         """The plan again, to replay trials of these methods. This imports any user's function among them."""
-        return make_plan(self.config, self.config_folder, labels or tuple(self.labels))
+        config = with_kept_code(self.config, self.config_folder, self.folder)
+        return Ledger(self.folder).as_stored(make_plan(config, self.config_folder, labels or tuple(self.labels)))
 
     def require_trials(self) -> None:
         """Refuse a folder whose shards were left behind."""

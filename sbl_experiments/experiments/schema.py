@@ -25,7 +25,7 @@ def config_schema() -> dict[str, Any]:
 
 def _task_keys(task: str) -> dict[str, Any]:
     scenario = _allow_single_values(task_named(task).scenario.model_json_schema())
-    name = {"anyOf": [{"enum": list(METHODS[task])}, {"type": "string", "pattern": ":"}]}
+    name = {"anyOf": [{"enum": list(METHODS[task])}, {"type": "string", "pattern": r":|\.m$"}]}
     common = {"name": name, "label": {"description": "The method's name in results and figures."}}
     options = []
     for method in METHODS[task]:

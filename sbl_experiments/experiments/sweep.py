@@ -1,12 +1,13 @@
 """A sweep's points, and how their values appear in tables."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from types import NoneType
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
-from sbl_experiments.support.errors import SettingError
+from sbl_experiments.support.errors import InputError, SettingError, unknown
 
 
 def swept_points(config: Config) -> Iterator[dict[str, Any]]:
@@ -48,3 +49,22 @@ def as_text(value: Any) -> str:
 
 def _number(value: float | None) -> float | None:
     return None if value is None else float(value)
+
+
+def points_meeting(points: Mapping[int, Mapping[str, Any]], wishes: list[str], keys: Collection[str]) -> list[int]:
+    """The numbers of the points that meet every wish of `--at`, such as `snr_db=10`."""
+    for wish in wishes:
+        key, _, wanted = (part.strip() for part in wish.partition("="))
+        if key not in keys:
+            raise InputError(f"--at: {unknown('swept key', key, keys)}")
+        values = dict.fromkeys(str(at[key]) for at in points.values() if key in at)
+        points = {point: at for point, at in points.items() if key in at and _same(at[key], wanted)}
+        if not points:
+            raise InputError(f"--at: no point has {key}={wanted}; choose from: {', '.join(values)}")
+    return list(points)
+
+
+def _same(value: Any, text: str) -> bool:
+    with suppress(ValueError, TypeError):
+        return float(value) == float(text)
+    return str(value).replace(" ", "") == text.replace(" ", "")

@@ -5,8 +5,7 @@ import signal
 import threading
 import time
 import traceback
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from sbl_experiments.experiments.own.routine import Reading
 from sbl_experiments.experiments.plan import Job
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.experiments.user_method import UserMethod
 from sbl_experiments.support.startup import collect_rarely
 
 _BATCH_BYTES = 2**25
@@ -46,6 +45,7 @@ class Outcome:
     stop: int
     columns: dict[str, Arrays]
     seconds_per_trial: float = 0.0
+    readings: dict[str, list[Reading]] = field(default_factory=dict)  # the files that each job turned out to read
 
 
 def compute(unit: Unit) -> Outcome:
@@ -68,15 +68,20 @@ def compute(unit: Unit) -> Outcome:
                 parts[job.key].append(reference | _attempt(task, job, data))
             seconds += time.perf_counter() - began
     columns = {key: _join(pieces) for key, pieces in parts.items()}
-    return Outcome(unit.start, unit.stop, columns, seconds / (unit.stop - unit.start))
+    readings = {job.key: [routine.reading() for routine in job.routines] for job in unit.jobs}
+    return Outcome(unit.start, unit.stop, columns, seconds / (unit.stop - unit.start), readings)
 
 
 def answer(task: Task, job: Job, data: Arrays) -> Any:
-    """The method's own answer for a batch; for a user's function, a batch of one."""
-    problem = task.problem(job.scenario, job.solver.given())
-    if isinstance(job.solver, UserMethod):
-        return task.call_user(job.solver.call, problem, data)
-    return task.solve(job.solver, problem, data)
+    """The method's own answer for a batch."""
+    return task.solve(job.solver, task.problem(job.scenario, job.solver.given()), data)
+
+
+def error_message(error: BaseException) -> str:
+    """With the line that raised it, or the `place` that the error names."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = getattr(error, "place", f"{Path(frame.filename).name}:{frame.lineno}")
+    return f"{type(error).__name__}: {str(error)[:400]} ({place})"
 
 
 def error_rows(count: int, message: str) -> Arrays:
@@ -101,10 +106,7 @@ def start_worker(parent: int) -> None:
 def _warm_up(task: Task, jobs: tuple[Job, ...], data: Arrays) -> None:
     """Keep compilation and preparation off the clock. Workers start at different ends, so they share the compiling."""
     for job in jobs[:: 1 if os.getpid() % 2 else -1]:
-        if isinstance(job.solver, UserMethod):
-            with suppress(Exception, SystemExit):  # the trials will record it
-                job.solver.load()
-        elif job.key not in _warmed:
+        if job.key not in _warmed:
             _attempt(task, job, _trial(data, 0))
             _warmed.add(job.key)
 
@@ -115,20 +117,16 @@ def _trial(data: Arrays, index: int) -> Arrays:
 
 def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
     count = len(next(iter(data.values())))
-    if job.solver.batched or count == 1:
-        # A Dask worker runs several units in one process, each on a thread.
-        clock = time.process_time if threading.current_thread() is threading.main_thread() else time.thread_time
-        try:
-            began = clock()
-            found = answer(task, job, data)
-            seconds = clock() - began
-            return _with_status(task.score(data, found), count) | {"cpu_s": np.full(count, seconds / count)}
-        except (Exception, SystemExit) as error:
-            if count == 1:
-                frame = traceback.extract_tb(error.__traceback__)[-1]
-                return error_rows(
-                    1, f"{type(error).__name__}: {error} ({Path(frame.filename).name}:{frame.lineno})"[:500]
-                )
+    # A Dask worker runs several units in one process, each on a thread.
+    clock = time.process_time if threading.current_thread() is threading.main_thread() else time.thread_time
+    try:
+        began = clock() + job.solver.outside_seconds()
+        found = answer(task, job, data)
+        seconds = clock() + job.solver.outside_seconds() - began
+        return _with_status(task.score(data, found), count) | {"cpu_s": np.full(count, seconds / count)}
+    except (Exception, SystemExit) as error:
+        if count == 1:
+            return error_rows(1, error_message(error))
     return _join([_attempt(task, job, _trial(data, index)) for index in range(count)])
 
 

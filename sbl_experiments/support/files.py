@@ -31,3 +31,11 @@ def check_readable(path: Path) -> None:
         raise InputError(f"{path}: the file is empty")
     if not os.access(path, os.R_OK):
         raise InputError(f"{path}: you have no permission to read it")
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from `folder` to `path`, or the whole path if there is none, as between two drives."""
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:
+        return path.resolve().as_posix()

@@ -30,7 +30,6 @@ class Solver(Settings):
     """
 
     card: ClassVar[Card]
-    batched: ClassVar[bool] = True  # otherwise it gets one trial a call, and no warm-up call
 
     def given(self) -> tuple[str, ...]:
         """The truths that the method is told, such as "beta". The results and the legend repeat them."""
@@ -39,6 +38,10 @@ class Solver(Settings):
     def relative_to(self, folder: Path) -> Self:
         """The same method, with any option that is a path taken from the config's `folder`."""
         return self
+
+    def outside_seconds(self) -> float:
+        """The CPU time that it has spent so far in other processes, which the worker's own clock misses."""
+        return 0.0
 
     def fingerprint(self, problem: Any) -> str:
         """Identify the code, and the weights if any, that would solve this problem."""

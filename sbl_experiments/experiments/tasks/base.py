@@ -28,6 +28,7 @@ class Task(ABC):
     axis_labels: ClassVar[Mapping[str, str]]  # for swept keys, with units
     pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
     trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
+    public_names: ClassVar[Mapping[str, str]] = {"true_deg": "angles_deg"}  # of data that `simulate` renames
     user_arguments: ClassVar[tuple[str, ...]] = ()  # what `call_user` offers by name
 
     @abstractmethod
@@ -44,11 +45,7 @@ class Task(ABC):
 
     @abstractmethod
     def solve(self, solver: Any, problem: Any, data: Arrays) -> Any:
-        """Call a built-in solver. This is what is timed."""
-
-    @abstractmethod
-    def call_user(self, call: UserCall, problem: Any, data: Arrays) -> Any:
-        """Call a user's function on copies of a batch of one, and check its answer into the form of `solve`'s."""
+        """Call a solver. This is what is timed."""
 
     @abstractmethod
     def score(self, data: Arrays, answer: Any) -> Arrays:

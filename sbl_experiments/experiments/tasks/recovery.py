@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from sbl_experiments.experiments.statistics import Arrays, Metric
-from sbl_experiments.experiments.tasks.base import TIME, Task, UserCall
+from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.model.sparse import SparseScenario
 from sbl_experiments.recovery.solver import Measurements, Problem, RecoverySolver, Signals
 from sbl_experiments.recovery.system import Dictionary
@@ -39,7 +39,6 @@ class RecoveryTask(Task):
     list_columns = ()
     pictures = ("signals", "weights")
     trial_picture = "signals"
-    user_arguments = ("nonzeros", "noise")
     metrics = {  # noqa: RUF012
         "mse": Metric("relative_mse", "Relative MSE", "mean", lambda rows: rows["relative_squared_error"], floor=EXACT),
         "failure": Metric("failure_rate", "Failure rate", "rate", lambda rows: rows["support_missed"]),
@@ -77,17 +76,6 @@ class RecoveryTask(Task):
     def solve(self, solver: RecoverySolver, problem: Problem, data: Arrays) -> Signals:
         truths = {name: _truth(name, data) for name in solver.given()}
         return solver.solve(Measurements(data["y"], data.get("a"), truths), problem)
-
-    def call_user(self, call: UserCall, problem: Problem, data: Arrays) -> Signals:
-        a = problem.dictionary.raw if problem.dictionary else data["a"][0]
-        y = data["y"][0].T if problem.vectors > 1 else data["y"][0, 0]
-        offered = {name: lambda name=name: _truth(name, data)[0].item() for name in self.user_arguments}
-        value = call((a.copy(), y.copy()), offered)
-        x, shape = np.asarray(getattr(value, "x", value)), (problem.columns, problem.vectors)
-        if x.dtype.kind not in "iuf" or x.shape not in (shape, shape[: y.ndim]):
-            got = "None" if value is None else f"shape {x.shape} of type {x.dtype}"
-            raise ValueError(f"the function must return a real x of shape {shape[: y.ndim]}, but returned {got}")
-        return Signals(x.astype(float).reshape(shape).T[None], np.zeros(1, int))
 
     def score(self, data: Arrays, answer: Signals) -> Arrays:
         x = data["x"]
