@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sbl_experiments.doa.estimate import estimate
+    from sbl_experiments.drawing import plot
     from sbl_experiments.experiments.results import load_trials
     from sbl_experiments.experiments.simulation import simulate
     from sbl_experiments.model.bounds import crb
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from sbl_experiments.workflow import run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "crb", "estimate", "load_trials", "recover", "run", "simulate"]
+__all__ = ["InputError", "crb", "estimate", "load_trials", "plot", "recover", "run", "simulate"]
 
 # Imported on first use, so that `sblx --help` loads no numerical library.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "crb": "model.bounds",
     "estimate": "doa.estimate",
     "load_trials": "experiments.results",
+    "plot": "drawing",
     "recover": "recovery.recover",
     "run": "workflow",
     "simulate": "experiments.simulation",

@@ -19,6 +19,7 @@ from sbl_experiments.support.yaml_file import read_yaml
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from sbl_experiments.experiments.execution import Listener
     from sbl_experiments.experiments.results import Results
@@ -43,17 +44,22 @@ class RunResult:
         """For `load_trials`."""
         return self.results.folder
 
+    def figure(self, **keys: Any) -> "Figure":
+        """The matplotlib figure, drawn afresh. `keys` are those of the config's `plot`, and replace them."""
+        from sbl_experiments.drawing import figure_of
+
+        return figure_of(self.results, **keys)
+
     def __fspath__(self) -> str:
         return str(self.result_dir)
 
     def _repr_html_(self) -> str:
+        from sbl_experiments.drawing import write_figure
         from sbl_experiments.figures.notebook import html
-        from sbl_experiments.figures.output import write_figure
 
+        written = [path for path in self.figures if path.suffix == ".png"]
         with TemporaryDirectory() as folder:
-            png = next(
-                path for path in self.figures or write_figure(self.results, Path(folder)) if path.suffix == ".png"
-            )
+            (png,) = written or write_figure(self.results, Path(folder), formats=["png"])
             return html(self.results, png.read_bytes())
 
 
@@ -93,6 +99,10 @@ def load_plan(
         folder = Path() if isinstance(config, Mapping) else Path(config).parent
         plan = make_plan(Config.parse(values | ({"trials": trials} if trials else {})), folder, only)
         check_memory(plan, 1 if engine.cluster else engine.jobs)
+        if plan.config.plot.needs_checking:
+            from sbl_experiments.drawing import check_looks
+
+            check_looks(plan.config, folder)
     return plan
 
 
@@ -101,11 +111,12 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     # Imported late, so that a bad config is refused without waiting for pandas.
     import pandas as pd
 
+    from sbl_experiments.drawing import write_figure
     from sbl_experiments.experiments.claims import judge
     from sbl_experiments.experiments.execution import execute, locked
     from sbl_experiments.experiments.saved_tables import write_table
-    from sbl_experiments.figures.output import load_matplotlib, write_figure
-    from sbl_experiments.figures.tables import latex
+    from sbl_experiments.figures.latex import latex
+    from sbl_experiments.figures.output import load_matplotlib
 
     with locked(folder):
         results = execute(plan, folder, engine, listener, meanwhile=load_matplotlib if figures else lambda: None)

@@ -17,7 +17,7 @@ Figures = Annotated[Path, typer.Option(help="Where the figure goes.")]
 
 def plot(result_dir: ResultDir, figures: Figures = Path("figures")) -> None:
     """Draw whatever a result folder holds, finished or not."""
-    from sbl_experiments.figures.output import write_figure
+    from sbl_experiments.drawing import write_figure
 
     print("Wrote", *write_figure(_open(result_dir), figures), sep="\n  ")
 
@@ -66,9 +66,9 @@ def replay(
     import numpy as np
 
     from sbl_experiments.cli.terminal import print_table
+    from sbl_experiments.drawing import write_trial_figure
     from sbl_experiments.experiments import replay as replaying
     from sbl_experiments.experiments.plan import split_labels
-    from sbl_experiments.figures.output import write_trial_figure
     from sbl_experiments.figures.tables import place_of
 
     if worst and trial is not None:

@@ -85,8 +85,8 @@ class Config(Settings):
     scenario: dict[str, Any] = Field(default_factory=dict)
     """What is simulated; the keys depend on the task."""
     sweep: dict[str, Any] = Field(default_factory=dict)
-    """Values for scenario keys or for `LABEL.option`: a list, `{start, stop, step}` or `start:step:stop`. The first
-    key is the x axis, and the others make panels."""
+    """Values for scenario keys, `LABEL.option` or `methods.option`: a list, `{start, stop, step}` or
+    `start:step:stop`. The first key is the x axis, and the others make panels."""
     sweep_mode: Literal["product", "separate"] = "product"
     """Every combination of the swept keys, or each key varied alone in its own panel."""
     methods: Several[Any] = Field(min_length=1)

@@ -2,6 +2,7 @@
 
 import csv
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -13,7 +14,7 @@ from sbl_experiments.experiments.own.code import Code
 from sbl_experiments.experiments.own.finding import find_code, names_code, own_method
 from sbl_experiments.experiments.own.routine import Routine
 from sbl_experiments.experiments.references import check_references, plotted_metrics, with_labels_as_spelt
-from sbl_experiments.experiments.sweep import settle_columns, swept_points
+from sbl_experiments.experiments.sweep import EVERY_METHOD, settle_columns, swept_points
 from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.registry import solver_class
@@ -136,6 +137,9 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     if not jobs:
         raise SettingError(("methods",), f"no method can run: {cells[0].label} {cells[0].skipped}")
     settle_columns(list({cell.point: cell.coordinates for cell in cells}.values()))
+    for key, values in config.sweep.items():
+        if key.rpartition(".")[0] == EVERY_METHOD and len(values) > 1 and not only:
+            _require_effect(key, cells)
     return Plan(config, folder, cells, jobs)
 
 
@@ -178,7 +182,18 @@ def scenario_at(config: Config, swept: Mapping[str, Any], folder: Path) -> Setti
 
 
 def _swept_options(entry: _Entry, swept: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.rpartition(".")[2]: value for key, value in swept.items() if key.rpartition(".")[0] == entry.label}
+    owners = entry.label, EVERY_METHOD
+    return {key.rpartition(".")[2]: value for key, value in swept.items() if key.rpartition(".")[0] in owners}
+
+
+def _require_effect(key: str, cells: list[Cell]) -> None:
+    """Methods that lack a `methods.option` ignore it, so a misspelt one would change nothing."""
+    results = defaultdict(set)
+    for cell in cells:
+        results[cell.label, repr(cell.coordinates | {key: None})].add(cell.key)
+    if all(len(keys) == 1 for keys in results.values()):
+        cause = f"no method has the option {key.rpartition('.')[2]!r}; `sblx methods NAME` lists a method's options"
+        raise SettingError(("sweep", key), cause)
 
 
 def _solver(
@@ -195,7 +210,13 @@ def _solver(
         return solver_class(config.task, entry.name).parse(entry.options | varied).relative_to(folder)
     except SettingError as error:
         if error.path and error.path[0] in varied:
-            raise SettingError(("sweep", f"{entry.label}.{error.path[0]}"), error.cause) from None
+            key = f"{entry.label}.{error.path[0]}"
+            if key not in swept:
+                key = f"{EVERY_METHOD}.{error.path[0]}"
+                if error.cause.startswith(("unknown key", "unknown option")):
+                    rest = {other: value for other, value in swept.items() if other != key}
+                    return _solver(config, entry, rest, folder, find)
+            raise SettingError(("sweep", key), error.cause) from None
         raise SettingError(("methods", entry.index, *error.path), error.cause) from None
     except InputError as error:
         raise SettingError(("methods", entry.index), str(error)) from None
@@ -208,5 +229,5 @@ def _coordinates(
     coordinates = {}
     for key in config.sweep:
         label, _, field = key.rpartition(".")
-        coordinates[key] = swept.get(key, getattr(solvers[label] if label else scenario, field, None))
+        coordinates[key] = swept.get(key, getattr(solvers.get(label) if label else scenario, field, None))
     return coordinates | ({"sweep": next(iter(swept))} if config.sweep_mode == "separate" and swept else {})

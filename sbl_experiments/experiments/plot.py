@@ -82,6 +82,15 @@ class Plot(Settings):
     caption: str = ""
     """The start of the LaTeX tables' captions. The default is the config's `title`."""
 
+    @property
+    def needs_checking(self) -> bool:
+        """Whether it has values that only matplotlib, which is slow to import, can check."""
+        return bool(self.style is not None or self.lines or self.math)
+
+    def chosen(self, labels: list[str]) -> tuple[str, ...]:
+        """Those of a run's labels that are shown: all, if it ran none of `methods`."""
+        return tuple(label for label in dict.fromkeys(self.methods) if label in labels) or tuple(labels)
+
     @field_validator("lines", mode="before")
     @classmethod
     def _read_lines(cls, lines: Any) -> Any:

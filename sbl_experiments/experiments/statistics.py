@@ -52,7 +52,7 @@ class Metric:
     label: str  # on an axis, with its unit
     kind: Literal["mean", "root mean", "rate", "median"]
     values: Callable[[Arrays], np.ndarray]  # from the stored columns: one value a trial, or for a median a row of them
-    bounds: tuple[Bound, ...] = ()  # a figure draws the first that exists at all its points
+    bounds: tuple[Bound, ...] = ()  # `fitting_bounds` chooses among them for a figure
     floor: float = 0.0  # a figure draws lower values here, where they are only rounding
     higher_is_better: bool = False
     is_error: bool = True  # and not a cost, such as time

@@ -9,6 +9,9 @@ from typing import Any
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.support.errors import InputError, SettingError, unknown
 
+# As in the swept key `methods.max_iter`: that option of every method that has it.
+EVERY_METHOD = "methods"
+
 
 def swept_points(config: Config) -> Iterator[dict[str, Any]]:
     """The swept values at each point. The first key changes fastest."""

@@ -2,28 +2,26 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from sbl_experiments.figures.style import finish, plain
+from sbl_experiments.experiments.plot import Plot
+from sbl_experiments.figures.names import plain
+from sbl_experiments.figures.sheet import Sheet
 from sbl_experiments.recordings.report import Report
 
 _RANGE_DB = 40
 _CURVE, _SOURCE = "#0072B2", "#D55E00"
 
 
-def draw(report: Report) -> Figure:
+def draw(report: Report) -> Sheet:
     """Bearings against time if there are windows, and otherwise the spectrum."""
-    figure = Figure(figsize=(6.4, 3.8), layout="constrained")
-    axes = figure.subplots()
+    sheet = Sheet(Plot(legend="above" if report.windows else "right"), panel_in=(6.4, 3.3))
+    axes = sheet.panels[0]
     (_draw_windows if report.windows else _draw_spectrum)(axes, report)
     name = report.name if len(report.name) <= 70 else "..." + report.name[-67:]
     convention = report.geometry.convention
     note = plain(f"{report.description}.\n{convention[0].upper()}{convention[1:]}.")
     handles, labels = axes.get_legend_handles_labels()
-    if report.windows and handles:
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
-        handles = []
-    return finish(figure, f"{name}, by {report.method}", note, handles, labels)
+    return sheet.finish(plain(f"{name}, by {report.method}"), note, list(zip(labels, handles, strict=True)))
 
 
 def _draw_spectrum(axes: Axes, report: Report) -> None:

@@ -1,141 +1,153 @@
 """A metric against the first swept key, with a panel for each metric and each value of the other keys."""
 
 import math
-from textwrap import shorten
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
+from sbl_experiments.experiments.fitting_bounds import fitting_bounds
+from sbl_experiments.experiments.plot import reaches_zero
 from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Bound, Metric
-from sbl_experiments.figures import tables
-from sbl_experiments.figures.style import axis_label, finish, legend_label, method_styles, plain
+from sbl_experiments.figures import names
+from sbl_experiments.figures.lines import Curve, draw_lines, finish_curves, plain_log_ticks, scale_x
+from sbl_experiments.figures.panels import MAX_PANELS, Panel, footer, panels, shown_labels, shown_rows, unsettled
+from sbl_experiments.figures.sheet import Sheet, near_square
+from sbl_experiments.figures.style import DASHES, Style, method_styles, nth_style
 
-MAX_PANELS = 24
-_BOUND_STYLE: dict[str, Any] = {"color": "black", "linewidth": 1.0, "linestyle": (0, (4, 1.5)), "zorder": 1.5}
-_FAILURE_STYLE: dict[str, Any] = {"color": "red", "marker": "x", "markersize": 10, "linestyle": "none", "zorder": 5}
+_BOUND_DASHES = {"conditional_crb_deg": "-", "crb_deg": (0, (4, 1.5))}
+_MOST_MARKERS = 20
+_FILLS = ("white", "auto", "0.7")
 
 
-def draw(results: Results) -> Figure:
+def draw(results: Results) -> Sheet:
     """The figure of a sweep."""
+    plot, rows = results.config.plot, shown_rows(results)
     metrics = [results.task.metrics[name] for name in plotted_metrics(results.config)]
-    panels = tables.panels(results)
-    layout = [(metric, panel) for metric in metrics for panel in panels[:MAX_PANELS]]
-    columns = (
-        len(layout)
-        if len(layout) <= 3
-        else len(panels)
-        if 1 < len(panels) <= 4
-        else min(4, math.isqrt(len(layout) - 1) + 1)
-    )
-    rows = -(-len(layout) // columns)
-    width = 5.4 if columns == 1 else 4.0
-    height = max(3.3 * rows + 0.8, min(5.6, 0.185 * len(results.labels) + 1.5))
-    figure = Figure(figsize=(width * columns, height), layout="constrained")
-    styles, summary = method_styles(results), results.summary
-    legend = {legend_label(results, label): Line2D([], [], **style) for label, style in styles.items()}
-    first_axes: dict[str, Axes] = {}
-    for index, (metric, panel) in enumerate(layout):
-        axes = figure.add_subplot(rows, columns, index + 1, sharey=first_axes.get(metric.column))
-        first_axes.setdefault(metric.column, axes)
-        bound = _usable_bound(metric, summary)
-        _draw_panel(axes, results, panel, metric, bound, styles)
-        if bound:
-            legend[bound.label] = Line2D([], [], **_BOUND_STYLE)
-    for metric in metrics:
-        _finish_y_axis(first_axes[metric.column], metric, summary)
-    if summary["failures"].any():
-        legend["Some trials raised errors"] = Line2D([], [], **_FAILURE_STYLE)
-    note = _note(results, metrics) + (f" Only the first {MAX_PANELS} panels are drawn." * (len(panels) > MAX_PANELS))
-    return finish(figure, results.config.title, note, list(legend.values()), list(legend))
+    every = panels(results, rows, together=plot.curves)
+    layout = [(metric, panel) for metric in metrics for panel in every[:MAX_PANELS]]
+    sheet = curve_sheet(results, len(layout), len(every))
+    drawn: list[list[Curve]] = []
+    bounds: dict[str, Style] = {}
+    notes: list[str] = []
+    for index, (axes, (metric, panel)) in enumerate(zip(sheet.panels, layout, strict=True)):
+        panel = place_on_x(panel)
+        drawn.append(curves_of(results, panel, metric.columns, metric.floor, unsettled(panel.rows, metric)))
+        draw_lines(axes, drawn[-1], plot)
+        fitting = fitting_bounds(results, metric, panel.rows)
+        for bound in fitting:
+            bounds[bound.label] = _draw_bound(axes, panel, bound, plot.curves)
+        notes += _bound_notes(results, metric, panel, fitting)
+        label_x(axes, results, panel)
+        own_label = names.typed(results, plot.y_label) if plot.y_label is not None and metric is metrics[0] else None
+        axes.set_ylabel(metric.label if own_label is None else own_label)
+        if place := index % min(len(every), MAX_PANELS):
+            axes.sharey(sheet.panels[index - place])
+            axes.set_ylabel(axes.get_ylabel() if index % sheet.columns == 0 else "")
+    for metric, axes in zip(metrics, sheet.panels[:: min(len(every), MAX_PANELS)], strict=True):
+        notes += _scale_y(axes, results, metric, rows, first=metric is metrics[0])
+    note = footer(results, len(every), notes, intervals=plot.bands)
+    return finish_curves(sheet, drawn, names.typed(results, results.config.title), note, list(bounds.items()))
 
 
-def _usable_bound(metric: Metric, summary: pd.DataFrame) -> Bound | None:
-    run = summary[summary["trials"] > summary["failures"]]
-    everywhere = [bound for bound in metric.bounds if len(run) and run[bound.column].notna().all()]
-    return next(
-        iter(everywhere or [bound for bound in reversed(metric.bounds) if run[bound.column].notna().any()]), None
-    )
+def curve_sheet(results: Results, count: int, in_a_row: int) -> Sheet:
+    """For `count` panels, of which each `in_a_row` belong together."""
+    columns = in_a_row if 1 < in_a_row <= 4 and count > 3 else near_square(count)
+    return Sheet(results.config.plot, count, columns, (5.4, 4.1) if columns == 1 else (4.2, 3.4))
 
 
-def _draw_panel(
-    axes: Axes,
-    results: Results,
-    panel: tables.Panel,
-    metric: Metric,
-    bound: Bound | None,
-    styles: dict[str, dict[str, Any]],
-) -> None:
+def place_on_x(panel: Panel) -> Panel:
+    """With a column `x`, and sorted by it. Values that are not numbers are counted off."""
     values = panel.rows[panel.x_key or "method"]
-    numeric = pd.api.types.is_numeric_dtype(values) and values.notna().all()
-    values = values if numeric else values.astype(object).fillna("none")
-    rows = panel.rows.assign(x=values if numeric else pd.factorize(values)[0]).sort_values("x", kind="stable")
-    many, single = len(styles) > 8, rows["x"].nunique() == 1 or not panel.x_key
-    for label, style in styles.items():
-        own = rows[rows["method"] == label]
-        value, low, high = (own[column].clip(lower=metric.floor) for column in metric.columns)
-        axes.plot(own["x"], value, **style, markevery=max(1, len(own) // 20), clip_on=metric.kind != "rate")
-        if single:
-            axes.vlines(own["x"], low, high, color=style["color"], linewidth=1.3)
-        else:
-            axes.fill_between(own["x"], low, high, color=style["color"], alpha=0.07 if many else 0.14, linewidth=0)
-        failed = own["failures"] > 0
-        axes.plot(own["x"][failed], value[failed], **_FAILURE_STYLE)
-        lost = own["x"][failed & value.isna()]
-        axes.plot(lost, np.full(len(lost), 0.97), transform=axes.get_xaxis_transform(), **_FAILURE_STYLE)
-    if bound:
+    x = values if _numeric(values) else pd.factorize(values, use_na_sentinel=False)[0]
+    return panel._replace(rows=panel.rows.assign(x=x).sort_values("x", kind="stable"))
+
+
+def series_of(results: Results, rows: pd.DataFrame) -> Iterator[tuple[str, Style, pd.DataFrame]]:
+    """The name, line and rows of each method, at each value of the key in `plot.curves`."""
+    plot, labels, styles = results.config.plot, shown_labels(results), method_styles(results)
+    for label in labels:
+        name, own = names.method_name(results, label), rows[rows["method"] == label]
+        if plot.curves is None:
+            yield name, styles[label], own
+            continue
+        for number, (value, part) in enumerate(own.groupby(plot.curves, sort=False, dropna=False)):
+            if len(labels) > 1:
+                style = styles[label] | {"linestyle": DASHES[number % 4], "markerfacecolor": _FILLS[number % 3]}
+            else:
+                style = nth_style(number) | ({"color": "black"} if plot.black_and_white else {})
+            yield f"{name}, {names.setting(results, plot.curves, value)}", style, part
+
+
+def curves_of(results: Results, panel: Panel, columns: Sequence[str], floor: float, doubtful: pd.Series) -> list[Curve]:
+    """For a panel that `place_on_x` has prepared. `columns` hold the value and its limits."""
+    curves = []
+    for name, style, rows in series_of(results, panel.rows):
+        y, low, high = (np.maximum(rows[column].to_numpy(float), floor) for column in columns)
+        flags = doubtful[rows.index].to_numpy(bool), rows["failures"].to_numpy() > 0
+        marked = np.arange(len(y)) % math.ceil(max(len(y), 1) / _MOST_MARKERS) == 0
+        curves.append(Curve(name, style, rows["x"].to_numpy(float), y, low, high, *flags, marked))
+    return curves
+
+
+def label_x(axes: Axes, results: Results, panel: Panel) -> None:
+    """The x axis and the title of a panel that `place_on_x` has prepared."""
+    plot, values = results.config.plot, panel.rows[panel.x_key or "method"]
+    ticks = np.unique(panel.rows["x"])
+    if _numeric(values):
+        scale_x(axes, ticks, plot)
+    else:
+        texts = [names.value_text(v) if panel.x_key else names.method_name(results, v) for v in values.unique()]
+        axes.set_xticks(ticks, texts, rotation=30, ha="right", rotation_mode="anchor")
+        axes.set_xlim(-0.5, len(ticks) - 0.5)
+    own_label = names.axis_label(results, panel.x_key) if panel.x_key else ""
+    axes.set_xlabel(own_label if plot.x_label is None else names.typed(results, plot.x_label))
+    axes.set_title(names.point_name(results, panel.fixed))
+
+
+def _numeric(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and values.notna().all()
+
+
+def _draw_bound(axes: Axes, panel: Panel, bound: Bound, curves_key: str | None) -> Style:
+    """Broad and grey, so that it shows from under the curves that reach it."""
+    dashes = _BOUND_DASHES.get(bound.column, (0, (1, 1)))
+    style: Style = {"color": "0.68", "linewidth": 2.2, "linestyle": dashes, "zorder": 1.6, "solid_capstyle": "butt"}
+    for _, rows in panel.rows.groupby(curves_key, dropna=False) if curves_key else [(None, panel.rows)]:
         least = rows.groupby("x")[bound.column].first()
-        if single and least.notna().any():
-            axes.axhline(least.mean(), **_BOUND_STYLE)
+        if not panel.x_key or len(least) == 1:
+            axes.axhline(least.mean(), label=bound.label, **style)
         else:
-            axes.plot(least.index, least, **_BOUND_STYLE)
-    ticks = np.unique(rows["x"])
-    if not numeric:
-        axes.set_xticks(ticks, [_tick(value) for value in values.unique()], rotation=30, ha="right")
-    elif results.config.plot.log_x and ticks[0] > 0:
-        axes.set_xscale("log")
-        if len(ticks) <= 12:
-            axes.set_xticks(ticks, [_tick(tick) for tick in ticks])
-            axes.xaxis.set_minor_locator(NullLocator())
-    elif pd.api.types.is_integer_dtype(values):
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    title = "\n".join(f"{axis_label(results, key)}: {_tick(value)}" for key, value in panel.fixed.items())
-    axes.set(xlabel=axis_label(results, panel.x_key) if panel.x_key else "", ylabel=metric.label, title=title)
+            alone = (least.notna() & least.shift(1).isna() & least.shift(-1).isna()).tolist()
+            marks: Style = {"marker": "_", "markersize": 12, "markeredgewidth": 2.2, "markevery": alone}
+            axes.plot(least.index, least, label=bound.label, **style, **marks)
+    return style
 
 
-def _finish_y_axis(axes: Axes, metric: Metric, summary: pd.DataFrame) -> None:
-    if metric.kind == "rate":
-        axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
-    elif (summary[metric.column].clip(lower=metric.floor) > 0).any():
+def _bound_notes(results: Results, metric: Metric, panel: Panel, drawn: list[Bound]) -> list[str]:
+    run = panel.rows[panel.rows["trials"] > panel.rows["failures"]]
+    if metric.bounds and len(run) and not drawn and results.config.plot.bound == ("auto",):
+        return ["No Cramér-Rao bound is computed for this scenario."]
+    return ["The bound is drawn where it is finite." for bound in drawn if run[bound.column].isna().any()]
+
+
+def _scale_y(axes: Axes, results: Results, metric: Metric, rows: pd.DataFrame, *, first: bool) -> list[str]:
+    """Set the scale that a metric's panels share, and say what it hides."""
+    plot, values = results.config.plot, rows[metric.column]
+    limits = plot.y_limits if first else (None, None)
+    log = metric.kind != "rate" and not reaches_zero(limits) if plot.log_y is None else plot.log_y
+    log = log and (values.clip(lower=metric.floor) > 0).any()
+    if log:
         axes.set_yscale("log")
-        low, high = axes.get_ylim()
-        # Over a few decades, plain numbers at 1, 2 and 5 read better than powers of ten.
-        if high / low < 3000 and low > 1e-3:
-            axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high / low > 5 else AutoLocator())
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter(NullFormatter())
-
-
-def _tick(value: Any) -> str:
-    return plain(shorten(value, 30, placeholder=" …")) if isinstance(value, str) else f"{value:g}"
-
-
-def _note(results: Results, metrics: list[Metric]) -> str:
-    summary = results.summary
-    note = f"{tables.trial_count(summary)}, with 95% intervals."
-    if shortfall := results.shortfall():
-        note = f"UNFINISHED RUN: {shortfall}. {note}"
-    for metric in metrics:
-        if (summary[metric.column] < metric.floor).any():
-            note += f" Values below {metric.floor:g} are drawn there."
-    if any(metric.bounds and _usable_bound(metric, summary) is None for metric in metrics):
-        note += " No Cramer-Rao bound applies to this scenario."
-    if skipped := summary["method"][summary["skipped"] != ""].unique().tolist():
-        note += f" Left out where they cannot apply: {plain(', '.join(skipped))}."
-    return note
+    else:
+        axes.set_ylim(bottom=-0.02 * axes.get_ylim()[1])
+    if any(end is not None for end in limits):
+        axes.set_ylim(*limits)
+    if log:
+        plain_log_ticks(axes.yaxis)
+    if (values < metric.floor).any():
+        return [f"Values below {metric.floor:g} are drawn there."]
+    return ["Zeros lie below the logarithmic axis."] if log and (values == 0).any() else []

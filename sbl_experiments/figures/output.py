@@ -1,44 +1,21 @@
-"""Write a result's figure as PNG and PDF. matplotlib is imported only if there is something new to draw."""
+"""Draw a figure under the shared style, and write it. matplotlib is imported only when there is something to draw."""
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sbl_experiments.experiments.replay import Replay
-from sbl_experiments.experiments.results import Results
+from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.files import write_atomically
-from sbl_experiments.support.fingerprint import digest, module_fingerprint
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-def write_figure(results: Results, folder: Path, *, reuse: bool = False) -> list[Path]:
-    """With `reuse`, files that already show exactly these results, drawn by this code, are left alone."""
-    name, module = results.folder.resolve().name, _drawing_module(results)
-    paths = [folder / f"{name}.png", folder / f"{name}.pdf"]
-    shown = [results.summary.to_json(double_precision=15), results.config.model_dump_json(), repr(results.cells)]
-    stamp = "sblx " + digest([*shown, module_fingerprint(module)])
-    if not (reuse and all(path.is_file() and stamp.encode() in path.read_bytes() for path in paths)):
-        save(lambda: import_module(module).draw(results), paths, stamp)
-    return paths
-
-
-def write_trial_figure(results: Results, trial: Replay, folder: Path) -> list[Path]:
-    """The task's picture of one trial, if any method answered."""
-    if not trial.answers:
-        return []
-    name = f"{results.folder.resolve().name}_point{trial.point}_trial{trial.trial}"
-    module, paths = (
-        f"{__package__}.pictures.{results.task.trial_picture}",
-        [folder / f"{name}.png", folder / f"{name}.pdf"],
-    )
-    save(lambda: import_module(module).draw_trial(results, trial), paths)
-    return paths
+_DEFAULT = Plot()
 
 
 def load_matplotlib() -> None:
@@ -47,26 +24,36 @@ def load_matplotlib() -> None:
         import_module(f"matplotlib.{module}")
 
 
-def save(draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx") -> None:
-    """Call `draw` under the shared style, and write the figure in each path's format."""
+@contextmanager
+def styled(plot: Plot = _DEFAULT, folder: Path = Path()) -> Iterator[None]:
+    """matplotlib's defaults, whatever the user's own are, under our style and then that of `plot`."""
     import matplotlib.style
 
-    from sbl_experiments.figures.style import RC
+    from sbl_experiments.figures.style import settings_of
 
-    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", settings_of(plot, folder)]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing")
+        yield
+
+
+def save(
+    draw: Callable[[], "Figure"], paths: list[Path], stamp: str = "sblx", plot: Plot = _DEFAULT, folder: Path = Path()
+) -> None:
+    """Call `draw`, and write the figure in each path's format, with `stamp` among its metadata."""
+    metadata: dict[str, dict[str, Any]] = {
+        "png": {"Comment": stamp},
+        "pdf": {"Subject": stamp, "CreationDate": None},
+        "svg": {"Description": stamp, "Date": None},
+        "eps": {"Creator": stamp},
+    }
+    kinds = {path: path.suffix[1:].lower() for path in paths}
+    for path, kind in kinds.items():
+        if kind not in metadata:
+            raise InputError(f"{path}: a figure's name must end in .png, .pdf, .svg or .eps")
+    with styled(plot, folder):
         figure = draw()
-        for path in paths:
-            kind = path.suffix[1:].lower()
-            metadata = {"png": {"Comment": stamp}, "pdf": {"Subject": stamp, "CreationDate": None}, "svg": {}}
-            if kind not in metadata:
-                raise InputError(f"{path}: a figure's name must end in .png, .pdf or .svg")
+        figure.set_layout_engine(None)  # it is laid out already, and each format would do that again
+        for path, kind in kinds.items():
             content = io.BytesIO()
             figure.savefig(content, format=kind, metadata=metadata[kind])
-            figure.set_layout_engine("none")  # the next format keeps this layout
             write_atomically(path, content.getvalue())
-
-
-def _drawing_module(results: Results) -> str:
-    picture = results.config.plot.picture
-    return f"{__package__}.pictures.{picture}" if picture in results.task.pictures else f"{__package__}.curves"

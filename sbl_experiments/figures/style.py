@@ -1,119 +1,172 @@
-"""The look that all figures share."""
+"""The look that all figures share, and each method's line."""
 
-from collections.abc import Sequence
+import zlib
+from pathlib import Path
 from typing import Any
 
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
+import matplotlib.style
+from matplotlib import RcParams, rc_params_from_file
+from matplotlib.colors import is_color_like
+from matplotlib.markers import MarkerStyle
+from matplotlib.mathtext import MathTextParser
 
-from sbl_experiments.experiments.replay import Replay
+from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.tables import given_note, place_of
-from sbl_experiments.registry import METHODS
+from sbl_experiments.figures.names import paper_names
+from sbl_experiments.support.errors import SettingError, unknown
 
-RC = {
+Style = dict[str, Any]  # the properties of a matplotlib line
+
+_SCREEN = {
     "font.size": 9,
-    "axes.titlesize": 9,
+    "axes.titlesize": "medium",
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "0.9",
     "grid.linewidth": 0.6,
     "legend.frameon": False,
     "legend.fontsize": 8,
-    "pdf.fonttype": 42,
+    "legend.handlelength": 3.2,
+    "legend.columnspacing": 1.0,
+    "legend.handletextpad": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 5.0,
+    "lines.markeredgewidth": 0.9,
+    "figure.titlesize": 10,
+    "figure.labelsize": 7,
     "savefig.dpi": 150,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    "ps.fonttype": 42,
+    "svg.hashsalt": "sblx",
+}
+_PRINT = {
+    "font.size": 8,
+    "axes.linewidth": 0.6,
+    "axes.labelpad": 2,
+    "axes.titlepad": 4,
+    "grid.linewidth": 0.5,
+    "legend.fontsize": 7,
+    "legend.handlelength": 2.8,
+    "legend.labelspacing": 0.35,
+    "lines.linewidth": 0.7,
+    "lines.markersize": 4.0,
+    "lines.markeredgewidth": 0.7,
+    "figure.titlesize": 9,
+    "figure.labelsize": 6.5,
+    "savefig.dpi": 300,
+}
+# A style may not change the width that was asked for, nor send users' text through TeX.
+_FIXED = {
+    "savefig.bbox": None,
+    "text.usetex": False,
+    "text.parse_math": True,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
 }
 
 # Okabe and Ito's palette without its yellow, then Tol's muted one: both suit colour-blind readers. The three lists'
 # lengths share no factor, so methods with one colour differ in marker and dashes.
 _COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#332288",
-    "#882255",
-    "#999933",
-    "#555555",
-    "#117733",
+    *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#332288"),
+    *("#CC79A7", "#999933", "#882255", "#117733", "#555555"),
 )
-_MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "2", "d")
-_DASHES = ("-", (0, (5, 2)), (0, (1.5, 1.5)), (0, (6, 2, 1.5, 2)))
+_MARKERS = ("o", "s", "^", "D", "v", "x", "<", "+", ">", "*", "p", "2", "d")
+_SOLID_MARKERS = ("o", "s", "^", "D", "v", "X", "<", "P", ">", "*", "p", "h", "d")
+DASHES = ("-", (0, (5, 2)), (0, (1.2, 1.6)), (0, (6, 2, 1.2, 2)))
 
 
-def method_styles(results: Results) -> dict[str, dict[str, Any]]:
-    """Line properties by label. A method looks the same in every figure.
+def settings_of(plot: Plot, folder: Path) -> dict[str, Any]:
+    """matplotlib's settings for this figure. A style file is looked for in `folder`."""
+    chosen: Any = {}
+    if plot.style is not None:
+        if (folder / plot.style).is_file():
+            chosen = _read_style(folder / plot.style)
+        elif plot.style in matplotlib.style.library:
+            chosen = matplotlib.style.library[plot.style]
+        else:
+            cause = f"there is no file {folder / plot.style}, and it is an "
+            raise SettingError(("plot", "style"), cause + unknown("style", plot.style, matplotlib.style.available))
+    return _SCREEN | (_PRINT if plot.width_in else {}) | dict(chosen) | _FIXED
 
-    A second variant of a method keeps its marker, filled, and takes the least used colour, as does a user's function.
-    Markers are hollow and of different sizes, so curves that coincide both show.
+
+def _read_style(path: Path) -> RcParams:
+    try:
+        if settings := rc_params_from_file(path, fail_on_error=True, use_default_template=False):
+            return settings
+        cause = "it sets nothing"
+    except (ValueError, OSError) as error:
+        cause = str(error)
+    raise SettingError(("plot", "style"), f"cannot use {path}: {cause}. Give UTF-8 lines such as `font.family: serif`")
+
+
+def check_lines(plot: Plot) -> None:
+    """Refuse a colour or marker that matplotlib does not know."""
+    for label, line in plot.lines.items():
+        if line.color is not None and not is_color_like(line.color):
+            cause = f"unknown colour {line.color!r}; give a name such as red, or '#0072B2' in quotes"
+            raise SettingError(("plot", "lines", label, "color"), cause)
+        if line.marker is not None and line.marker not in MarkerStyle.markers:
+            cause = f"unknown marker {line.marker!r}; choose from: {' '.join(_MARKERS)} none"
+            raise SettingError(("plot", "lines", label, "marker"), cause)
+
+
+def check_math(config: Config) -> None:
+    """Refuse a formula that matplotlib cannot set."""
+    plot = config.plot
+    texts: dict[tuple[str | int, ...], Any] = {("title",): config.title}
+    texts |= {("plot", "x_label"): plot.x_label, ("plot", "y_label"): plot.y_label}
+    texts |= {("plot", "names", label): name for label, name in plot.names.items()}
+    texts |= {("methods", i): line.get("label") for i, line in enumerate(config.methods) if isinstance(line, dict)}
+    for path, text in texts.items() if plot.math else ():
+        try:
+            if "$" in str(text):
+                MathTextParser("path").parse(text)
+        except ValueError as error:
+            reason = str(error).splitlines()[-1].partition(": ")[2].partition("  (at")[0]
+            cause = f"cannot set {text!r} as mathematics ({reason}); correct it, or write \\$ for a dollar sign"
+            raise SettingError(path, cause) from None
+
+
+def nth_style(place: int, *, solid: bool = False) -> Style:
+    """One of a sequence of lines that differ in colour, marker and dashes."""
+    markers, colour = _SOLID_MARKERS if solid else _MARKERS, _COLOURS[place % len(_COLOURS)]
+    return {
+        "color": colour,
+        "marker": markers[place % len(markers)],
+        "linestyle": DASHES[place % len(DASHES)],
+        "markerfacecolor": "auto" if solid else "white",
+    }
+
+
+def method_styles(results: Results) -> dict[str, Style]:
+    """Line properties by label, which do not depend on the other methods or their order.
+
+    A built-in method has a hollow marker. Its further variants, and users' methods, have solid ones that follow from
+    their labels; only if two of those would share a marker or a colour does one give way.
     """
+    plot, table = results.config.plot, list(paper_names(results))
     names = {cell.label: cell.name for cell in results.cells}
-    table = list(METHODS[results.config.task])
-    styles: dict[str, dict[str, Any]] = {}
     firsts = {name: label for label, name in reversed(names.items()) if name in table}
-    for label in sorted(names, key=lambda label: label not in firsts.values()):
-        place = table.index(names[label]) if names[label] in table else len(styles)
-        style = {
-            "color": _COLOURS[place % len(_COLOURS)],
-            "marker": _MARKERS[place % len(_MARKERS)],
-            "linestyle": _DASHES[place % len(_DASHES)],
-            "markersize": (8.0, 5.5, 4.5)[place % 3] if place < 3 else 5.0 + place % 2,
-            "markerfacecolor": "none",
-            "markeredgewidth": 1.0,
-            "linewidth": 1.3,
-        }
-        if label not in firsts.values():
-            used = [other["color"] for other in styles.values()]
-            colour = min(_COLOURS[3:] + _COLOURS[:3], key=used.count)
-            style |= {
-                "color": colour,
-                "markerfacecolor": colour,
-                "markersize": 4.0,
-                "linestyle": _DASHES[len(styles) % 4],
-            }
-        styles[label] = style
+    firsts |= {name: label for label, name in names.items() if name in table and label.lower() == name}
+    styles = {label: nth_style(table.index(name)) for name, label in firsts.items()}
+    taken: list[Style] = []
+    for label in sorted(names.keys() - styles.keys()):
+        start = zlib.crc32(label.encode())
+        choices = [nth_style(start + step, solid=True) for step in range(len(_MARKERS))]
+        styles[label] = min(choices, key=lambda style: sum(_alike(style, other) for other in taken))
+        taken.append(styles[label])
+    for label, style in styles.items():
+        style |= {"color": "black"} if plot.black_and_white else {}
+        style |= plot.lines[label].model_dump(exclude_none=True) if label in plot.lines else {}
     return {label: styles[label] for label in names}
 
 
-def plain(text: object) -> str:
-    """Users' text, safe from being read as mathematics."""
-    return str(text).replace("$", r"\$")
+def _alike(style: Style, other: Style) -> bool:
+    return style["marker"] == other["marker"] or style["color"] == other["color"]
 
 
-def legend_label(results: Results, label: str) -> str:
-    """The label, with any truth that the method was told."""
-    return plain(label) + given_note(results, label)
-
-
-def trial_note(trial: Replay) -> str:
-    """Which trial a picture shows, and who is missing from it."""
-    note = f"Trial {trial.trial}" + f" at {place_of(trial.coordinates)}" * bool(trial.coordinates) + "."
-    return plain(note + f" Left out, having raised errors: {', '.join(trial.errors)}." * bool(trial.errors))
-
-
-def axis_label(results: Results, key: str) -> str:
-    """A swept key in words, with its unit."""
-    if key in results.task.axis_labels:
-        return results.task.axis_labels[key]
-    for suffix, unit in (("_deg", " (degrees)"), ("_db", " (dB)"), ("_hz", " (Hz)"), ("", "")):
-        if key.endswith(suffix) and "." not in key:
-            return key.removesuffix(suffix).replace("_", " ").capitalize() + unit
-    return plain(key)
-
-
-def finish(figure: Figure, title: str, note: str, handles: Sequence[Artist] = (), labels: Sequence[str] = ()) -> Figure:
-    """Add the heading, the note under the axes, and a legend beside them, for which the figure is widened."""
-    width, height = figure.get_size_inches()
-    if handles:
-        rows = max(4, int((height - 0.9) / 0.185))
-        legend = figure.legend(
-            handles, labels, loc="outside right center", handlelength=3.2, ncols=-(-len(labels) // rows)
-        )
-        figure.set_size_inches(width + legend.get_window_extent().width / figure.dpi, height)
-    if title:
-        figure.suptitle(plain(title), fontsize=10, wrap=True)
-    if note:
-        figure.supxlabel(note, fontsize=7, color="0.3", wrap=True)
-    return figure
+def colour_map(plot: Plot, name: str) -> str:
+    """`name`, or greys that darken with the value."""
+    return "Greys" if plot.black_and_white else name

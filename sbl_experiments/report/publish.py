@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sbl_experiments.figures.output import write_figure
+from sbl_experiments.drawing import write_figure
 from sbl_experiments.report.pages import PICTURES, first_page, paper_page
 from sbl_experiments.report.study import Experiment, read_papers
 from sbl_experiments.support.errors import InputError
@@ -25,7 +25,7 @@ def _copy_picture(experiment: Experiment, figures: Path, folder: Path) -> bool:
     """Results that came without their trials keep the figure that came with them, if one did."""
     picture = figures / f"{experiment.name}.png"
     if experiment.results.store.folder.exists():
-        write_figure(experiment.results, figures, reuse=True)
+        write_figure(experiment.results, figures, reuse=True, formats=["png"])
     if picture.is_file():
         write_atomically(folder / picture.name, picture.read_bytes())
     return picture.is_file()

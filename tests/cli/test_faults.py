@@ -10,8 +10,8 @@ import psutil
 import pytest
 from pandas.testing import assert_frame_equal
 
+from sbl_experiments.drawing import figure_of
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.curves import draw
 from tests.support import sblx
 
 OWN = {"name": "own.py:estimate", "label": "own"}
@@ -53,7 +53,7 @@ def test_a_run_killed_at_random_moments_loses_nothing_and_leaves_no_worker(study
         assert all_end(children)
         assert before < study.shards()
     assert "unfinished" in study.call("plot", study.results)
-    assert "UNFINISHED" in draw(Results.open(study.results)).get_supxlabel()
+    assert "UNFINISHED" in figure_of(Results.open(study.results)).get_supxlabel()
     assert_resumes_to_a_clean_run(study, 800)
 
 

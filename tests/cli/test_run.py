@@ -111,10 +111,10 @@ def test_labels_stay_text(study):
     assert all(text in (study.folder / "docs/reproduction.md").read_text() for text in (r"\<b\>\$1", r"\[red\]a\|b"))
     assert {path.parent.name for path in study.folder.rglob("*.png")} == {"figures"}
 
+    from sbl_experiments.drawing import figure_of
     from sbl_experiments.experiments.results import Results
-    from sbl_experiments.figures.curves import draw
 
-    legend = draw(Results.open(study.results)).legends[0]
+    legend = figure_of(Results.open(study.results)).legends[0]
     assert [text.get_text().replace(r"\$", "$") for text in legend.get_texts()][:5] == labels
 
 

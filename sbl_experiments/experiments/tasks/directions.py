@@ -35,7 +35,7 @@ class DirectionTask(Task):
 
     scalar_columns = ("crb_deg2", "conditional_crb_deg2")
     list_columns = ("true_deg", "estimate_deg")
-    pictures: ClassVar[tuple[str, ...]] = ("spectra",)
+    pictures: ClassVar[tuple[str, ...]] = ("spectra", "bias")
     trial_picture = "spectra"
     metrics = {  # noqa: RUF012
         "rmse": Metric(

@@ -1,1 +1,4 @@
-"""Figures that are not curves. `plot.picture` names a module here, which has `draw(results) -> Figure`."""
+"""Figures that are not a sweep's curves.
+
+`plot.picture` names a module here, whose `draw(results, exhibit)` gets what `experiments/pictures.py` worked out.
+"""

@@ -1,50 +1,50 @@
-"""The wideband methods' spectra over angle and frequency."""
+"""The wideband methods' spectra over angle and frequency, as in Fig. 8 of Li et al. (2024)."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from sbl_experiments.experiments.replay import replay
+from sbl_experiments.experiments.exhibits import Spectra
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.style import finish, legend_label, trial_note
+from sbl_experiments.figures import names, sky
+from sbl_experiments.figures.panels import shown_labels, trial_footer
+from sbl_experiments.figures.sheet import Sheet, near_square
+from sbl_experiments.figures.style import colour_map
 
 _RANGE_DB = 50
 
 
-def draw(results: Results) -> Figure:
-    """The first trial of the first point, a panel for each method that has a spectrum."""
-    trial = replay(results, point=0, trial=0)
-    spectra = {label: found.spectrum[0] for label, found in trial.answers.items() if found.spectrum is not None}
-    columns = min(len(spectra), 3 if len(spectra) in (5, 6, 9) else 4 if len(spectra) < 9 else 5) or 1
-    rows = -(-len(spectra) // columns) or 1
-    figure = Figure(figsize=(max(5.0, 2.7 * columns + 0.8), 2.2 * rows + 1.0), layout="constrained")
-    line, half_bin = trial.problem.line, trial.scenario.sample_rate_hz / trial.scenario.frame_length / 2
-    frequencies, half_cell = trial.scenario.frequencies_hz, line.grid_step_deg / 2
-    extent = (-90 - half_cell, line.grid_deg[-1] + half_cell, frequencies[0] - half_bin, frequencies[-1] + half_bin)
-    true_deg = trial.data["true_deg"][0]
-    for index, (label, power) in enumerate(spectra.items()):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        level = 10 * np.log10(np.maximum(power / (power.max() or 1), 10 ** (-_RANGE_DB / 10)))
-        image = axes.imshow(
-            level.T,
-            "magma_r",
-            vmin=-_RANGE_DB,
-            vmax=0,
-            origin="lower",
-            extent=extent,
-            aspect="auto",
-            interpolation="none",
+def draw(results: Results, spectra: Spectra) -> Sheet:
+    """A panel for each method that has a spectrum, with its sum over frequency above it.
+
+    The methods' units differ, so each spectrum is scaled to a total of 1 a bin. All panels then share their scales,
+    and a higher spike is one that holds more of the power.
+    """
+    plot, count, ticks = results.config.plot, len(spectra.power), sky.TICKS[spectra.coordinates[0]]
+    sheet = Sheet(plot, count, near_square(count, 5), (2.7, 2.8), least_in=1.4)
+    angles, angle_of = np.unique(spectra.grid[:, 0], return_inverse=True)
+    for index, (axes, (label, power)) in enumerate(zip(sheet.panels, spectra.power.items(), strict=False)):
+        share = np.zeros((len(angles), power.shape[1]))
+        np.add.at(share, angle_of, power / (power.sum() or 1))
+        # A spectrum that is not resolved in frequency fills the band.
+        level = np.broadcast_to(
+            sky.levels_db(share * share.shape[1], _RANGE_DB, 1), (len(angles), len(spectra.frequencies_hz))
         )
-        # Outside the frame, since a line would hide a spike that is one cell wide.
-        above = np.full(len(true_deg), 1.03)
-        axes.plot(true_deg, above, "kv", markersize=4, transform=axes.get_xaxis_transform(), clip_on=False)
-        axes.set_title(legend_label(results, label), pad=10)
-        axes.set(xticks=range(-90, 91, 45), xlabel="Angle (degrees)" * (index + columns >= len(spectra)))
-        axes.set_ylabel("Frequency (Hz)" * (index % columns == 0))
-        axes.tick_params(labelleft=index % columns == 0)
+        colours = colour_map(plot, "Blues")
+        mesh = axes.pcolormesh(
+            angles, spectra.frequencies_hz, level.T, cmap=colours, vmin=-_RANGE_DB, vmax=0, rasterized=True
+        )
+        axes.set(xticks=ticks, xlim=ticks[[0, -1]])
+        axes.set_xlim(*plot.x_limits)
         axes.grid(False)
-    if spectra:
-        figure.colorbar(image, ax=figure.axes, label="Power relative to the panel's peak (dB)", aspect=30, pad=0.015)
-    note = f"{trial_note(trial)} Triangles mark the true angles."
-    if absent := [legend_label(results, label) for label in results.labels if label not in spectra]:
+        strip = axes.inset_axes((0, 1.04, 1, 0.4), xlim=axes.get_xlim(), ylim=(0, 1), xticks=[], yticks=[0, 0.5, 1])
+        strip.plot(angles, share.sum(axis=1), color="black", linewidth=0.8)
+        strip.plot(spectra.truth[:, 0], np.full(len(spectra.truth), 0.92), "v", color="0.45", markersize=4)
+        strip.set(title=names.method_name(results, label), ylabel="Share" if index % sheet.columns == 0 else "")
+        strip.tick_params(labelleft=index % sheet.columns == 0)
+    sheet.label_edges(sky.LABELS[spectra.coordinates[0]], "Frequency (Hz)")
+    if count:
+        sheet.colorbar(mesh, ax=sheet.panels, label="Share of a bin's mean power (dB)", aspect=30, pad=0.015)
+    note = f"{trial_footer(results, spectra.trial)} Above each map: the share of all its power at each angle."
+    note += " Triangles mark the true angles."
+    if absent := [names.method_name(results, label) for label in shown_labels(results) if label not in spectra.power]:
         note += f" No spectrum from: {', '.join(absent)}."
-    return finish(figure, results.config.title, note)
+    return sheet.finish(names.typed(results, results.config.title), note)

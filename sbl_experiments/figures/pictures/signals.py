@@ -1,67 +1,54 @@
 """One trial's true and recovered signals, a panel a method: stems for one vector, and otherwise images."""
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sbl_experiments.experiments.replay import Replay, replay
+from sbl_experiments.experiments.exhibits import Signals
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.figures.style import finish, legend_label, method_styles, trial_note
+from sbl_experiments.figures import names
+from sbl_experiments.figures.panels import trial_footer
+from sbl_experiments.figures.sheet import Sheet, near_square
+from sbl_experiments.figures.style import colour_map, method_styles
 
 
-def draw(results: Results) -> Figure:
-    """The first trial of the first point."""
-    return draw_trial(results, replay(results, point=0, trial=0))
-
-
-def draw_trial(results: Results, trial: Replay) -> Figure:
+def draw(results: Results, signals: Signals) -> Sheet:
     """Each method's title gives its relative squared error on this trial."""
-    errors = {
-        label: results.task.score(trial.data, found)["relative_squared_error"][0]
-        for label, found in trial.answers.items()
+    titles = {
+        label: f"{names.method_name(results, label)}\nrelative error² {error:.2g}"
+        for label, error in signals.errors.items()
     }
-    titles = {label: f"{legend_label(results, label)}\nrelative error² {error:.2g}" for label, error in errors.items()}
-    draw_panels = _stems if trial.scenario.vectors == 1 and trial.scenario.pattern != "radar" else _images
-    figure, note = draw_panels(results, trial, titles)
-    return finish(figure, results.config.title, f"{trial_note(trial)} {note}")
+    draw_panels = _stems if len(signals.truth) == 1 and signals.radar_angles_deg is None else _images
+    sheet, note = draw_panels(results, signals, titles)
+    return sheet.finish(names.typed(results, results.config.title), f"{trial_footer(results, signals.trial)} {note}")
 
 
-def _grid(count: int, columns: int, width: float, height: float) -> tuple[Figure, np.ndarray]:
-    columns = min(count, columns)
-    rows = -(-count // columns)
-    figure = Figure(figsize=(max(5.0, width * columns + 0.6), height * rows + 0.9), layout="constrained")
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for axes in panels[count:]:
-        axes.remove()
-    return figure, panels[:count]
-
-
-def _stems(results: Results, trial: Replay, titles: dict[str, str]) -> tuple[Figure, str]:
-    figure, panels = _grid(max(1, len(titles)), 3, 3.2, 2.0)
-    truth, styles = trial.data["x"][0, 0], method_styles(results)
-    for axes, (label, title) in zip(panels, titles.items(), strict=False):
-        axes.vlines(np.arange(len(truth)), 0, trial.answers[label].x[0, 0], color=styles[label]["color"])
+def _stems(results: Results, signals: Signals, titles: dict[str, str]) -> tuple[Sheet, str]:
+    sheet = Sheet(results.config.plot, len(titles), near_square(len(titles), 3), (3.3, 2.1), least_in=1.7)
+    height, y_label = (np.abs, "Magnitude") if np.iscomplexobj(signals.truth) else (np.real, "Amplitude")
+    truth, styles = height(signals.truth[0]), method_styles(results)
+    for axes, (label, title) in zip(sheet.panels, titles.items(), strict=False):
+        axes.vlines(np.arange(len(truth)), 0, height(signals.estimates[label][0]), color=styles[label]["color"])
         axes.plot(np.flatnonzero(truth), truth[truth != 0], "o", color="black", markersize=4, markerfacecolor="none")
-        axes.set(title=title, xlabel="Index", ylabel="Amplitude")
-    return figure, "Circles are the true non-zeros, and stems the estimate."
+        axes.set(title=title, xlabel="Index", ylabel=y_label)
+    return sheet, "Circles are the true non-zeros, and stems the estimate."
 
 
-def _images(results: Results, trial: Replay, titles: dict[str, str]) -> tuple[Figure, str]:
-    scenario = trial.scenario
-    signals = [("Truth", trial.data["x"][0]), *((title, trial.answers[label].x[0]) for label, title in titles.items())]
-    if scenario.pattern == "radar":
-        magnitudes, note = scenario.radar.image, "Magnitudes are RMS over the sweeps."
-        across, labels = scenario.radar.angles_deg, {"xlabel": "Angle (degrees)", "ylabel": "Range bin"}
+def _images(results: Results, signals: Signals, titles: dict[str, str]) -> tuple[Sheet, str]:
+    images = [("Truth", signals.truth), *((title, signals.estimates[label]) for label, title in titles.items())]
+    if signals.radar_angles_deg is None:
+        across, labels = np.arange(signals.truth.shape[1]), ("Index", "Vector")
+        note = "Each row is one of the trial's vectors."
     else:
-        magnitudes, note = np.abs, "Each row is one of the trial's vectors."
-        across, labels = np.arange(scenario.columns), {"xlabel": "Index", "ylabel": "Vector"}
-    figure, panels = _grid(len(signals), 3, 3.3, 2.1)
-    highest = magnitudes(trial.data["x"][0]).max()
-    for axes, (title, x) in zip(panels, signals, strict=True):
-        image = magnitudes(x)
-        mesh = axes.pcolormesh(across, 1 + np.arange(len(image)), image, cmap="Blues", vmin=0, vmax=highest)
-        axes.set(title=title, **labels)
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+        across, labels = signals.radar_angles_deg, ("Angle (degrees)", "Range bin")
+        note = "Magnitudes are RMS over the sweeps."
+    plot, highest = results.config.plot, np.abs(signals.truth).max()
+    sheet = Sheet(plot, len(images), near_square(len(images), 3), (3.4, 2.2), least_in=1.7)
+    for axes, (title, image) in zip(sheet.panels, images, strict=True):
+        rows, colours = 1 + np.arange(len(image)), colour_map(plot, "Blues")
+        mesh = axes.pcolormesh(across, rows, np.abs(image), cmap=colours, vmin=0, vmax=highest, rasterized=True)
+        axes.set_title(title)
+        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
         axes.grid(False)
-    figure.colorbar(mesh, ax=panels, label="Magnitude", aspect=30)
-    return figure, note
+    sheet.label_edges(*labels)
+    sheet.colorbar(mesh, ax=sheet.panels, label="Magnitude", aspect=30, pad=0.02)
+    return sheet, note
