@@ -7,7 +7,7 @@ import os
 import sys
 from pkgutil import resolve_name
 
-SPEED = {name: f"{name}:table" for name in ("targets", "evidence", "engine", "methods", "recordings")}
+SPEED = {name: f"{name}:table" for name in ("targets", "evidence", "engine", "methods", "own_methods", "recordings")}
 PARTS = SPEED | {"measured_audio": "audio_accuracy:measured_table", "simulated_audio": "audio_accuracy:simulated_table"}
 
 

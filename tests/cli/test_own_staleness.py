@@ -103,3 +103,11 @@ def test_a_sessions_code_is_written_out_for_replay_and_for_a_co_author(study, mo
     shutil.move(done, "sent")
     assert "[6.0]" in study.call("replay", "sent")
     assert run("sent/code/study.yaml", out="theirs", figures=None).summary["rmse_deg"].tolist() == [6]
+
+
+def test_a_hidden_file_is_watched_but_not_passed_on(study):
+    study.write("m.py", "KEY = open('.' + 'env').read()\ndef f(x, k): return len(KEY)")
+    for key in ("one", "three"):
+        study.write(".env", key)
+        assert error_and_reuse(study, "m.py:f") == (len(key), False)
+    assert {path.name for path in (study.results / "code").rglob("*")} == {"m.py", "study.yaml", "kept.json"}

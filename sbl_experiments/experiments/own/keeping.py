@@ -26,11 +26,11 @@ MAX_KEPT_BYTES = 200_000_000
 
 
 def keep_code(plan: Plan, result_dir: Path) -> list[str]:
-    """Copy all that the plan's own code is known to read. Gives a notice for each file that is too large."""
+    """Write the config, and copy the code and files that it needs. Gives a notice for each file that is too large."""
     folder, ledger = result_dir.resolve() / "code", Ledger(result_dir)
     routines = {routine.fingerprint: (routine, job.key) for job in plan.jobs.values() for routine in job.routines}
-    named = _files_named_by_built_in_methods(plan)
-    if not (routines or named) or plan.folder.resolve().is_relative_to(folder):
+    named = _files_named_in(plan)
+    if plan.folder.resolve().is_relative_to(folder):
         return []
     copies: dict[Path, Path] = {}
     names = _index(folder)
@@ -39,6 +39,8 @@ def keep_code(plan: Plan, result_dir: Path) -> list[str]:
     names |= {text: _place([path], Path.cwd(), folder, copies)[path] for text, path in named.items()}
     too_large = []
     for source, copy in copies.items():
+        if source.is_relative_to(folder):
+            continue
         if source.is_file() and source.stat().st_size > MAX_KEPT_BYTES:
             too_large.append(f"{source} is too large to be copied into {folder}; send it along with the results")
         elif source.is_file() and path_digest(source) != path_digest(copy):
@@ -64,8 +66,10 @@ def _keep_routine(routine: Routine, read: list[Path], folder: Path, copies: dict
     root = code.files.root
     named = {text: path for text, path in routine.named_files.items() if set(text) & set("./\\")}
     inner = [file for path in routine.named_files.values() for file in files_in(path)]
-    places = _place([root, *code.files.paths, *read, *named.values(), *inner], Path.cwd(), folder, copies)
-    for name, content in (code.files.carried | code.written_out()).items():  # as they were when the run began
+    shared = [path for path in (*code.files.paths, *read) if _is_part_of_study(path, (root, Path.cwd()))]
+    places = _place([root, *shared, *named.values(), *inner], Path.cwd(), folder, copies)
+    carried = {name: content for name, content in code.files.carried.items() if (root / name).resolve() in places}
+    for name, content in (carried | code.written_out()).items():  # as they were when the run began
         copies.pop((root / name).resolve(), None)
         write_atomically((folder / places[root] / name).resolve(), content)
     if "/" in file and not isinstance(code, SessionCode):  # a module of a package, which must be imported as one
@@ -74,6 +78,12 @@ def _keep_routine(routine: Routine, read: list[Path], folder: Path, copies: dict
         write_atomically(folder / places[root] / file, f"from {module} import {code.name}\n".encode())
     new_name = (Path(places[root]) / file).as_posix() + ending
     return {code.listed_as: new_name} | {text: places[path] for text, path in named.items()}
+
+
+def _is_part_of_study(path: Path, folders: tuple[Path, ...]) -> bool:
+    """Results get sent around, so a hidden file, or one from elsewhere that no option names, stays: it may be a key."""
+    inside = [path.relative_to(folder) for folder in folders if path.is_relative_to(folder)]
+    return path.suffix in (".py", ".m") or any(all(part[0] != "." for part in way.parts) for way in inside)
 
 
 def _place(paths: list[Path], working_folder: Path, folder: Path, copies: dict[Path, Path]) -> dict[Path, str]:
@@ -91,9 +101,12 @@ def _place(paths: list[Path], working_folder: Path, folder: Path, copies: dict[P
     return places
 
 
-def _files_named_by_built_in_methods(plan: Plan) -> dict[str, Path]:
-    """Such as a network's weights."""
-    texts = (text for text in texts_in([plan.config.methods, plan.config.sweep, plan.config.scenario]) if "." in text)
+def _files_named_in(plan: Plan) -> dict[str, Path]:
+    """Such as a network's weights, or a figure's style."""
+    config = plan.config
+    texts = (
+        text for text in texts_in([config.methods, config.sweep, config.scenario, config.plot.style]) if "." in text
+    )
     paths = {text: named_path(text, [plan.folder]) for text in texts}
     return {text: path for text, path in paths.items() if path and path.is_file() and path.suffix != ".m"}
 
@@ -121,4 +134,5 @@ def _renamed(config: Config, names: dict[str, str]) -> Config:
         return line if renamed == entry else renamed | {"label": entry.get("label", entry["name"])}
 
     sections = {section: replace_texts(getattr(config, section), names) for section in ("scenario", "sweep")}
+    sections["plot"] = config.plot.model_copy(update={"style": replace_texts(config.plot.style, names)})
     return config.model_copy(update=sections | {"methods": tuple(map(method, config.methods))})

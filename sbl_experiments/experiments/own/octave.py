@@ -86,7 +86,7 @@ class OctaveFunction:
 
     def _session(self) -> Any:
         """In the function's folder, and with no function of the one before: both may have a `utils.m`."""
-        session = _start()
+        session = started()
         if OctaveFunction._entered is not self:
             session.feval(str(Path(__file__).with_name("sblx_enter.m")), str(self._file.parent), nout=0)
             OctaveFunction._entered = self
@@ -118,7 +118,8 @@ def _for_octave(value: Any) -> Any:
 
 
 @cache
-def _start() -> Any:
+def started() -> Any:
+    """This process's Octave."""
     # Octave 7 complains as it exits if it cannot save its history.
     os.environ["OCTAVE_EXECUTABLE"] = shlex.join([*require_octave(), "--no-history"])
     from oct2py import octave  # the import starts it

@@ -16,6 +16,7 @@ import numpy as np
 
 from sbl_experiments.experiments.own.imports import is_installed
 
+_MADE_AT_RUN_TIME = 1 << 9  # Py_TPFLAGS_HEAPTYPE
 _HEAD = '''"""`{name}` and what it uses, as they stood in the Python session that ran it."""
 
 from functools import partial
@@ -42,7 +43,7 @@ def is_importable(value: Any) -> bool:
     place = getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), None)
     if place and not is_installed(place) and (place.endswith(".py") or Path(place).is_dir()):
         return False
-    if not isinstance(value, FunctionType):
+    if not (isinstance(value, FunctionType) or (isinstance(value, type) and value.__flags__ & _MADE_AT_RUN_TIME)):
         return True
     owner: Any = module
     for part in value.__qualname__.split("."):
