@@ -30,6 +30,8 @@ def draw(results: Results) -> Sheet:
     every = panels(results, rows, together=plot.curves)
     layout = [(metric, panel) for metric in metrics for panel in every[:MAX_PANELS]]
     sheet = curve_sheet(results, len(layout), len(every))
+    run = min(len(every), MAX_PANELS)
+    sheet.share_y(run)
     drawn: list[list[Curve]] = []
     bounds: dict[str, Style] = {}
     notes: list[str] = []
@@ -39,15 +41,13 @@ def draw(results: Results) -> Sheet:
         draw_lines(axes, drawn[-1], plot)
         fitting = fitting_bounds(results, metric, panel.rows)
         for bound in fitting:
-            bounds[bound.label] = _draw_bound(axes, panel, bound, plot.curves)
+            bounds |= _draw_bound(axes, results, panel, bound)
         notes += _bound_notes(results, metric, panel, fitting)
         label_x(axes, results, panel)
-        own_label = names.typed(results, plot.y_label) if plot.y_label is not None and metric is metrics[0] else None
-        axes.set_ylabel(metric.label if own_label is None else own_label)
-        if place := index % min(len(every), MAX_PANELS):
-            axes.sharey(sheet.panels[index - place])
-            axes.set_ylabel(axes.get_ylabel() if index % sheet.columns == 0 else "")
-    for metric, axes in zip(metrics, sheet.panels[:: min(len(every), MAX_PANELS)], strict=True):
+        if index % run == 0 or index % sheet.columns == 0:
+            renamed = plot.y_label is not None and metric is metrics[0]
+            axes.set_ylabel(names.typed(results, str(plot.y_label)) if renamed else metric.label)
+    for metric, axes in zip(metrics, sheet.panels[::run], strict=True):
         notes += _scale_y(axes, results, metric, rows, first=metric is metrics[0])
     note = footer(results, len(every), notes, intervals=plot.bands)
     return finish_curves(sheet, drawn, names.typed(results, results.config.title), note, list(bounds.items()))
@@ -112,19 +112,22 @@ def _numeric(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and values.notna().all()
 
 
-def _draw_bound(axes: Axes, panel: Panel, bound: Bound, curves_key: str | None) -> Style:
-    """Broad and grey, so that it shows from under the curves that reach it."""
-    dashes = _BOUND_DASHES.get(bound.column, (0, (1, 1)))
-    style: Style = {"color": "0.68", "linewidth": 2.2, "linestyle": dashes, "zorder": 1.6, "solid_capstyle": "butt"}
-    for _, rows in panel.rows.groupby(curves_key, dropna=False) if curves_key else [(None, panel.rows)]:
-        least = rows.groupby("x")[bound.column].first()
+def _draw_bound(axes: Axes, results: Results, panel: Panel, bound: Bound) -> dict[str, Style]:
+    """Broad and grey, so that it shows from under the curves that reach it. Returns its lines by name."""
+    key, lines = results.config.plot.curves, {}
+    groups = panel.rows.groupby(key, sort=False, dropna=False) if key else [(None, panel.rows)]
+    for number, (value, rows) in enumerate(groups):
+        name = bound.label + (f", {names.setting(results, key, value)}" if key else "")
+        dashes = DASHES[number % len(DASHES)] if key else _BOUND_DASHES.get(bound.column, (0, (1, 1)))
+        style: Style = {"color": "0.68", "linewidth": 2.2, "linestyle": dashes, "zorder": 1.6, "solid_capstyle": "butt"}
+        least, lines[name] = rows.groupby("x")[bound.column].first(), style
         if not panel.x_key or len(least) == 1:
-            axes.axhline(least.mean(), label=bound.label, **style)
+            axes.axhline(least.mean(), label=name, **style)
         else:
             alone = (least.notna() & least.shift(1).isna() & least.shift(-1).isna()).tolist()
             marks: Style = {"marker": "_", "markersize": 12, "markeredgewidth": 2.2, "markevery": alone}
-            axes.plot(least.index, least, label=bound.label, **style, **marks)
-    return style
+            axes.plot(least.index, least, label=name, **style, **marks)
+    return lines
 
 
 def _bound_notes(results: Results, metric: Metric, panel: Panel, drawn: list[Bound]) -> list[str]:

@@ -23,11 +23,11 @@ _SYMBOLS = {"°": r"^\circ", "ℓ": r"\ell", "₀": "_0", "₁": "_1", "₂": "_
 }
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"\N{MINUS SIGN}": "$-$", "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {character: f"${_SYMBOLS.get(character, character)}$" for character in ("<", ">", "|", *_SYMBOLS)}
 )
-# A table with more columns of numbers than this is wider than a page, and is continued underneath.
-_MOST_COLUMNS = 9
+# About how many characters fit across a page. A wider table is continued underneath.
+_LINE_LENGTH = 80
 
 
 def latex(results: Results) -> str:
@@ -46,21 +46,23 @@ def _table(results: Results, metric: Metric, panel: Panel, label: str) -> str:
     labels, columns = shown_labels(results), {}
     for value, rows in panel.rows.groupby(panel.x_key, sort=False, dropna=False) if panel.x_key else [("", panel.rows)]:
         rows = rows.assign(unsettled=unsettled(rows, metric)).set_index("method").loc[labels]
-        least = [_number(rows[bound.column].mean()) for bound in bounds]
+        least = [_number(rows[bound.column].mean(), metric) for bound in bounds]
         if panel.x_key:
-            heading = re.sub(r"^-(?=\d)", "$-$", _text(names.value_text(value)))
+            heading = _text(names.value_text(value))
             columns[value] = [_centred(heading), *_scores(rows, metric), *least]
         else:
             columns[0] = [_centred("Value"), *_scores(rows, metric), *least]
             for place, heading in ((1, r"95\% low"), (2, r"95\% high")):
-                limits = map(_number, rows[metric.columns[place]])
+                limits = [_number(limit, metric) for limit in rows[metric.columns[place]]]
                 columns[place] = [_centred(heading), *limits, *["&"] * len(bounds)]
     first = [_text(names.axis_label(results, panel.x_key)) if panel.x_key else "Method"]
     first += [_text(names.method_name(results, label)) for label in labels] + [_text(bound.label) for bound in bounds]
     cells = list(columns.values())
-    width = math.ceil(len(cells) / math.ceil(len(cells) / _MOST_COLUMNS))
+    longest = max(_length(cell) for column in cells for cell in column)
+    most = max(1, (_LINE_LENGTH - max(map(_length, first))) // (longest + 1))
+    width = math.ceil(len(cells) / math.ceil(len(cells) / most))
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{_caption(results, metric, panel)}}}", rf"\label{{{label}}}"]
-    lines += [r"\small\setlength{\tabcolsep}{3pt}"] if width > 5 else []
+    lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.2}"]
     lines += [rf"\begin{{tabular}}{{l*{{{width}}}{{r@{{}}l}}}}", r"\hline"]
     for start in range(0, len(cells), width):
         for number, (name, *row) in enumerate(zip(first, *cells[start : start + width], strict=True)):
@@ -75,7 +77,7 @@ def _scores(rows: pd.DataFrame, metric: Metric) -> list[str]:
     rivals = printed[rows["failures"] == 0]
     best = math.nan if len(rows) < 2 else rivals.max() if metric.higher_is_better else rivals.min()
     return [
-        _number(value, bold=shown == best and not failures, marks=_marks(doubtful, failures > 0))
+        _number(value, metric, bold=shown == best and not failures, marks=_marks(doubtful, failures > 0))
         for value, shown, failures, doubtful in zip(
             rows[metric.column], printed, rows["failures"], rows["unsettled"], strict=True
         )
@@ -87,14 +89,18 @@ def _marks(doubtful: bool, failed: bool) -> str:
     return f"$^{{{symbols}}}$" if symbols else ""
 
 
-def _number(value: float, *, bold: bool = False, marks: str = "") -> str:
+def _number(value: float, metric: Metric, *, bold: bool = False, marks: str = "") -> str:
     """Three significant digits in two cells, split before the decimal point so that a column's digits line up."""
     if not math.isfinite(value):
         return _centred("--" + marks)
     digits, _, exponent = f"{value:.2e}".partition("e")
     power = ""
-    if value == 0:
+    if value < metric.floor:
+        digits, power = "", f"${{<}}10^{{{math.log10(metric.floor):.3g}}}$"
+    elif value == 0:
         digits = "0"
+    elif metric.kind == "rate" and -4 <= int(exponent) < -1:
+        digits = f"{value:.4f}"
     elif -3 <= int(exponent) < 5:
         digits = f"{float(f'{value:.2e}'):.{max(0, 2 - int(exponent))}f}"
     else:
@@ -104,6 +110,11 @@ def _number(value: float, *, bold: bool = False, marks: str = "") -> str:
     if bold:
         parts = [rf"\textbf{{\boldmath{part}}}" if "$" in part else rf"\textbf{{{part}}}" for part in parts]
     return "&".join(parts) + marks
+
+
+def _length(source: str) -> int:
+    """Roughly, in printed characters."""
+    return len(re.sub(r"\\multicolumn\{2\}\{c\}|\\[a-z]+|[{}$^_&]", "", source))
 
 
 def _centred(text: str) -> str:

@@ -20,8 +20,6 @@ from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.figures.sheet import Sheet
 from sbl_experiments.figures.style import Style
 
-# More bands than this are mud, so the intervals become bars.
-_MOST_BANDS = 3
 # A marker slides at most this share of the way to the next point, and climbs at most this many times its size.
 _REACH = 0.4
 _MOST_RISE = 1.25
@@ -69,9 +67,8 @@ def draw_lines(axes: Axes, curves: Sequence[Curve], plot: Plot) -> None:
             axes.update_datalim(np.column_stack([np.tile(curve.x, 2), np.concatenate([low, curve.high])]))
         if _banded(curves, plot):
             tint = 1 - 0.15 * (1 - np.array(to_rgb(curve.style["color"])))
-            # Opaque, since EPS has no transparency. Where bands overlap, their edges still show.
+            # Opaque, since EPS has no transparency.
             axes.fill_between(curve.x, curve.low, curve.high, color=tint, linewidth=0, zorder=0.4)
-            axes.plot(curve.x, np.column_stack([curve.low, curve.high]), color=tint**3, linewidth=0.4, zorder=0.45)
         if len(lost := curve.x[curve.failed & np.isnan(curve.y)]):
             axes.plot(lost, np.full(len(lost), 0.97), transform=axes.get_xaxis_transform(), **failure_style(plot))
 
@@ -88,7 +85,7 @@ def finish_curves(
     entries += [(name, Line2D([], [], **style)) for name, style in others]
     unsettled = any(curve.unsettled.any() for curve in curves)
     entries += flag_entries(sheet.plot, unsettled, any(curve.failed.any() for curve in curves))
-    if len(named) > 1 and any(len(curve.x) > 1 for curve in curves):
+    if len(named) > 1 and any(len(curve.x) > 1 and curve.marked.all() for curve in curves):
         note += " Markers that would coincide are spread along their curves."
     sheet.finish(title, note + (" †: a few trials carry the value." if unsettled else ""), entries)
     for axes, panel in zip(sheet.panels, panels, strict=True):
@@ -124,8 +121,8 @@ def plain_log_ticks(axis: Axis, subs: tuple[int, ...] = (1, 2, 5)) -> None:
 
 
 def _banded(curves: Sequence[Curve], plot: Plot) -> bool:
-    few = len(curves) <= (1 if plot.black_and_white else _MOST_BANDS)
-    return plot.bands and few and all(np.isfinite(curve.y).sum() > 1 for curve in curves)
+    """Bands that overlap are mud, so several curves get bars."""
+    return plot.bands and len(curves) == 1 and np.isfinite(curves[0].y).sum() > 1
 
 
 def _draw_markers(axes: Axes, curves: Sequence[Curve], plot: Plot) -> None:

@@ -1,6 +1,7 @@
 """The words in figures and tables. They are kept here so that editing one makes no stored result stale."""
 
 import re
+from numbers import Real
 from typing import Any
 
 from sbl_experiments.experiments.results import Results
@@ -135,7 +136,7 @@ def point_name(results: Results, coordinates: dict[str, Any]) -> str:
 
 def value_text(value: Any) -> str:
     """A swept value, cut short if it is a long list."""
-    if isinstance(value, float) and value == value:
-        return f"{value:g}"
+    if isinstance(value, Real) and value == value:
+        return f"{float(value):.7g}".replace("-", "\N{MINUS SIGN}")
     text = "none" if value is None or value != value else as_text(value)
     return plain(text if len(text) <= 30 else text[:29] + "…")

@@ -29,6 +29,7 @@ class Sheet(Figure):
     """A matplotlib figure of `count` panels, each `panel_in` wide and high unless `plot` sets the size.
 
     Under `plot.width_in` the panels are scaled to fit, in fewer columns if they would be narrower than `least_in`.
+    With `strips`, each has low axes above it that share its x.
     """
 
     def __init__(
@@ -38,18 +39,26 @@ class Sheet(Figure):
         columns: int = 1,
         panel_in: tuple[float, float] = (5.4, 3.7),
         least_in: float = 2.1,
+        strips: bool = False,
     ) -> None:
         count, (width, height) = max(count, 1), panel_in
         columns = max(1, min(columns, count))
         if plot.width_in:
             columns = max(1, min(columns, int(plot.width_in / least_in)))
-            height = max(min(height * plot.width_in / columns / width, height), min(height, 1.4))
+            height = max(min(height * plot.width_in / columns / width, height), min(height, 1.75))
         rows = math.ceil(count / columns)
         super().__init__(figsize=(plot.width_in or max(5.0, width * columns), height * rows), layout="constrained")
         FigureCanvasAgg(self)
         self.plot, self.columns = plot, columns
-        grid = self.add_gridspec(rows, columns)
-        self.panels: list[Axes] = [self.add_subplot(grid[index]) for index in range(count)]
+        parts = (2, 5) if strips else (1,)
+        grid = self.add_gridspec(rows * len(parts), columns, height_ratios=parts * rows)
+        places = [((index // columns + 1) * len(parts) - 1, index % columns) for index in range(count)]
+        self.panels: list[Axes] = [self.add_subplot(grid[place]) for place in places]
+        self.strips: list[Axes] = [
+            self.add_subplot(grid[row - 1, column], sharex=axes)
+            for axes, (row, column) in zip(self.panels, places, strict=True)
+            if strips
+        ]
         self._settings: Any = {key: value for key, value in mpl.rcParams.items() if key in _SAVING + _FONTS}
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
@@ -63,6 +72,12 @@ class Sheet(Figure):
         self.savefig(content, format="png", dpi=150)
         return content.getvalue()
 
+    def share_y(self, run: int) -> None:
+        """Put each `run` of successive panels on one scale. Call this before drawing in them."""
+        for index, axes in enumerate(self.panels):
+            if index % run:
+                axes.sharey(self.panels[index - index % run])
+
     def label_edges(self, x_label: str, y_label: str) -> None:
         """For panels that all have the same axes: label only the lowest and the leftmost."""
         for index, axes in enumerate(self.panels):
@@ -70,11 +85,11 @@ class Sheet(Figure):
             axes.set(xlabel=x_label if lowest else "", ylabel=y_label if leftmost else "")
             axes.tick_params(labelleft=leftmost)
 
-    def finish(self, title: str, note: str, entries: Entries = ()) -> "Sheet":
+    def finish(self, title: str, note: str, entries: Entries = (), usual_place: str = "right") -> "Sheet":
         """Add the heading, the legend and the footer, for which the figure grows, and lay it all out."""
         plot, (width, height) = self.plot, self.get_size_inches()
         place: Any = (
-            {"auto": "below" if plot.width_in else "right"}.get(plot.legend, plot.legend) if entries else "none"
+            {"auto": "below" if plot.width_in else usual_place}.get(plot.legend, plot.legend) if entries else "none"
         )
         above: list[Any] = []
         below: list[Any] = []
@@ -95,7 +110,7 @@ class Sheet(Figure):
         if note and plot.footer:
             wrapped = self._wrapped(note, "figure.labelsize", width)
             below.append(self.supxlabel(wrapped, y=0, va="top", color="black" if plot.black_and_white else "0.3"))
-        for axes in self.panels:
+        for axes in self.panels + self.strips:
             axes.title.set_text(
                 self._wrapped(axes.get_title(), "axes.titlesize", (width - beside) / self.columns - 0.3)
             )
@@ -154,7 +169,7 @@ class Sheet(Figure):
 
     def _wrapped(self, text: str, size: str, width_in: float) -> str:
         """Broken between words into lines that fit. `size` names the setting of its type."""
-        room = width_in - 4 * _GAP_IN
+        room = 0.98 * width_in - 2 * _GAP_IN
         lines, limit = text, len(text)
         while text and limit > 8 and (needed := self._size_in(self._text(lines, size))[0]) > room:
             limit = min(limit - 1, int(max(map(len, lines.splitlines())) * room / needed))

@@ -12,7 +12,7 @@ from sbl_experiments.figures.lines import plain_log_ticks
 from sbl_experiments.figures.style import Style
 
 LABELS = {
-    "angle": "Angle from broadside (degrees)",
+    "angle": "Angle (degrees)",
     "azimuth": "Azimuth (degrees)",
     "elevation": "Elevation (degrees)",
     "range": "Range (wavelengths)",

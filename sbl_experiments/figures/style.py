@@ -36,6 +36,8 @@ _SCREEN = {
     "figure.titlesize": 10,
     "figure.labelsize": 7,
     "savefig.dpi": 150,
+    # Hinted text has another width at each resolution, so what fitted in the layout would not in the file.
+    "text.hinting": "none",
     # Publishers refuse Type 3 fonts.
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
@@ -72,7 +74,9 @@ _COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#332288"),
     *("#CC79A7", "#999933", "#882255", "#117733", "#555555"),
 )
-_MARKERS = ("o", "s", "^", "D", "v", "x", "<", "+", ">", "*", "p", "2", "d")
+# Solid markers have colours of their own, so that a user's method never takes that of a built-in one.
+_SOLID_COLOURS = ("#000000", "#EE3377", "#44AA99", "#8C510A", "#AA4499", "#CC3311", "#6A3D9A")
+_MARKERS = ("o", "s", "^", "D", "v", "x", "<", "+", ">", "*", "p", "X", "d")
 _SOLID_MARKERS = ("o", "s", "^", "D", "v", "X", "<", "P", ">", "*", "p", "h", "d")
 DASHES = ("-", (0, (5, 2)), (0, (1.2, 1.6)), (0, (6, 2, 1.2, 2)))
 
@@ -88,7 +92,9 @@ def settings_of(plot: Plot, folder: Path) -> dict[str, Any]:
         else:
             cause = f"there is no file {folder / plot.style}, and it is an "
             raise SettingError(("plot", "style"), cause + unknown("style", plot.style, matplotlib.style.available))
-    return _SCREEN | (_PRINT if plot.width_in else {}) | dict(chosen) | _FIXED
+    settings = _SCREEN | (_PRINT if plot.width_in else {}) | dict(chosen) | _FIXED
+    # Some styles draw no edges, which are all that a hollow marker has.
+    return settings | {"lines.markeredgewidth": settings["lines.markeredgewidth"] or 0.7}
 
 
 def _read_style(path: Path) -> RcParams:
@@ -131,9 +137,9 @@ def check_math(config: Config) -> None:
 
 def nth_style(place: int, *, solid: bool = False) -> Style:
     """One of a sequence of lines that differ in colour, marker and dashes."""
-    markers, colour = _SOLID_MARKERS if solid else _MARKERS, _COLOURS[place % len(_COLOURS)]
+    markers, colours = (_SOLID_MARKERS, _SOLID_COLOURS) if solid else (_MARKERS, _COLOURS)
     return {
-        "color": colour,
+        "color": colours[place % len(colours)],
         "marker": markers[place % len(markers)],
         "linestyle": DASHES[place % len(DASHES)],
         "markerfacecolor": "auto" if solid else "white",
@@ -141,16 +147,21 @@ def nth_style(place: int, *, solid: bool = False) -> Style:
 
 
 def method_styles(results: Results) -> dict[str, Style]:
-    """Line properties by label, which do not depend on the other methods or their order.
+    """Line properties by label, the same in every figure unless two methods there would look alike.
 
     A built-in method has a hollow marker. Its further variants, and users' methods, have solid ones that follow from
-    their labels; only if two of those would share a marker or a colour does one give way.
+    their labels.
     """
     plot, table = results.config.plot, list(paper_names(results))
     names = {cell.label: cell.name for cell in results.cells}
     firsts = {name: label for label, name in reversed(names.items()) if name in table}
     firsts |= {name: label for label, name in names.items() if name in table and label.lower() == name}
     styles = {label: nth_style(table.index(name)) for name, label in firsts.items()}
+    for key, choices in (("color", _COLOURS), ("marker", _MARKERS)):  # there are fewer of each than methods
+        used = [style[key] for style in styles.values()]
+        for label in sorted(styles, key=lambda label: table.index(names[label]), reverse=True):
+            if used.count(styles[label][key]) > 1 and (free := [each for each in choices if each not in used]):
+                used[used.index(styles[label][key])] = styles[label][key] = free[0]
     taken: list[Style] = []
     for label in sorted(names.keys() - styles.keys()):
         start = zlib.crc32(label.encode())

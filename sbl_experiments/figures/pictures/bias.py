@@ -15,6 +15,7 @@ def draw(results: Results, biases: pd.DataFrame) -> Sheet:
     plot, sources = results.config.plot, sorted(set(biases["source"])) or [1]
     every = [(panel, source) for panel in panels(results, shown_rows(results), plot.curves) for source in sources]
     sheet, drawn = curve_sheet(results, min(len(every), MAX_PANELS), len(sources)), []
+    sheet.share_y(len(sheet.panels))
     for index, (axes, (panel, source)) in enumerate(zip(sheet.panels, every, strict=False)):
         own = biases[biases["source"] == source].add_prefix("source ")
         panel = place_on_x(panel._replace(rows=panel.rows.join(own)))
@@ -25,10 +26,8 @@ def draw(results: Results, biases: pd.DataFrame) -> Sheet:
         draw_lines(axes, drawn[-1], plot)
         label_x(axes, results, panel)
         truths = panel.rows["source true_deg"].dropna().unique()
-        name = f"Source at {truths[0]:g}°" if len(truths) == 1 else f"Source {source}"
+        name = f"Source at {names.value_text(truths[0])}°" if len(truths) == 1 else f"Source {source}"
         axes.set_title(", ".join(filter(None, [name, axes.get_title()])))
-        if index:
-            axes.sharey(sheet.panels[0])
         if index % sheet.columns == 0:
             axes.set_ylabel("Bias (degrees)" if plot.y_label is None else names.typed(results, plot.y_label))
     if any(end is not None for end in plot.y_limits):

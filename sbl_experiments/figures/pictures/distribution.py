@@ -28,6 +28,9 @@ def draw(results: Results, distributions: dict[int, Distribution]) -> Sheet:
         points.setdefault(names.point_name(results, place), []).append(index)
     sheet, drawn = curve_sheet(results, min(len(points), MAX_PANELS), 1), []
     x_label = _LABELS.get(name, results.task.metrics[name].label)
+    sheet.share_y(len(sheet.panels))
+    for axes in sheet.panels[1:]:
+        axes.sharex(sheet.panels[0])
     for axes, (title, indices) in zip(sheet.panels, points.items(), strict=False):
         series = series_of(results, rows.loc[indices])
         known = [
@@ -36,9 +39,6 @@ def draw(results: Results, distributions: dict[int, Distribution]) -> Sheet:
         drawn.append([_curve(*each, tail=bool(plot.log_y)) for each in known])
         draw_lines(axes, drawn[-1], plot)
         axes.set_title(title)
-        if axes is not sheet.panels[0]:
-            axes.sharex(sheet.panels[0])
-            axes.sharey(sheet.panels[0])
     _scale(sheet.panels[0], plot, list(distributions.values()))
     y_label = "Share above this" if plot.log_y else "Share at or below this"
     sheet.label_edges(

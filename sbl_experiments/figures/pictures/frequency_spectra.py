@@ -19,7 +19,7 @@ def draw(results: Results, spectra: Spectra) -> Sheet:
     and a higher spike is one that holds more of the power.
     """
     plot, count, ticks = results.config.plot, len(spectra.power), sky.TICKS[spectra.coordinates[0]]
-    sheet = Sheet(plot, count, near_square(count, 5), (2.7, 2.8), least_in=1.4)
+    sheet = Sheet(plot, count, near_square(count, 5), (2.7, 2.8), least_in=1.4, strips=True)
     angles, angle_of = np.unique(spectra.grid[:, 0], return_inverse=True)
     for index, (axes, (label, power)) in enumerate(zip(sheet.panels, spectra.power.items(), strict=False)):
         share = np.zeros((len(angles), power.shape[1]))
@@ -35,14 +35,17 @@ def draw(results: Results, spectra: Spectra) -> Sheet:
         axes.set(xticks=ticks, xlim=ticks[[0, -1]])
         axes.set_xlim(*plot.x_limits)
         axes.grid(False)
-        strip = axes.inset_axes((0, 1.04, 1, 0.4), xlim=axes.get_xlim(), ylim=(0, 1), xticks=[], yticks=[0, 0.5, 1])
+        strip = sheet.strips[index]
+        strip.set(ylim=(0, 1), yticks=[0, 0.5, 1])
         strip.plot(angles, share.sum(axis=1), color="black", linewidth=0.8)
         strip.plot(spectra.truth[:, 0], np.full(len(spectra.truth), 0.92), "v", color="0.45", markersize=4)
         strip.set(title=names.method_name(results, label), ylabel="Share" if index % sheet.columns == 0 else "")
-        strip.tick_params(labelleft=index % sheet.columns == 0)
+        strip.tick_params(labelbottom=False, labelleft=index % sheet.columns == 0)
     sheet.label_edges(sky.LABELS[spectra.coordinates[0]], "Frequency (Hz)")
     if count:
-        sheet.colorbar(mesh, ax=sheet.panels, label="Share of a bin's mean power (dB)", aspect=30, pad=0.015)
+        sheet.colorbar(
+            mesh, ax=sheet.panels + sheet.strips, label="Share of a bin's mean power (dB)", aspect=30, pad=0.015
+        )
     note = f"{trial_footer(results, spectra.trial)} Above each map: the share of all its power at each angle."
     note += " Triangles mark the true angles."
     if absent := [names.method_name(results, label) for label in shown_labels(results) if label not in spectra.power]:

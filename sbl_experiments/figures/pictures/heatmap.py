@@ -44,7 +44,9 @@ def draw(results: Results) -> Sheet:
     sheet.label_edges(sheet.panels[0].get_xlabel(), names.axis_label(results, y_key))
     doubtful = any(unsettled(rows, metric).any() for metric in metrics)
     entries = flag_entries(plot, doubtful, rows["failures"].any())
-    return sheet.finish(names.typed(results, results.config.title), footer(results, len(every), notes), entries)
+    return sheet.finish(
+        names.typed(results, results.config.title), footer(results, len(every), notes), entries, "below"
+    )
 
 
 def _norm(metric: Metric, rows: pd.DataFrame, limits: Limits, log: bool | None) -> Normalize:

@@ -27,7 +27,7 @@ def draw(results: Results, spectra: Spectra) -> Sheet:
         _draw_maps(sheet, spectra)
         blank = " A method with no spectrum has a blank map." if len(spectra.power) < count else ""
         keys = [("True", Line2D([], [], **sky.TRUTH)), ("Estimated", Line2D([], [], **sky.ESTIMATE))]
-        return sheet.finish(title, note + blank, keys)
+        return sheet.finish(title, note + blank, keys, "below")
     styles = method_styles(results)
     for axes, label in zip(sheet.panels, spectra.estimates, strict=False):
         _draw_curve(axes, spectra, label, styles[label]["color"])
