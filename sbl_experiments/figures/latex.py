@@ -62,7 +62,7 @@ def _table(results: Results, metric: Metric, panel: Panel, label: str) -> str:
     most = max(1, (_LINE_LENGTH - max(map(_length, first))) // (longest + 1))
     width = math.ceil(len(cells) / math.ceil(len(cells) / most))
     lines = [r"\begin{table}", r"\centering", rf"\caption{{{_caption(results, metric, panel)}}}", rf"\label{{{label}}}"]
-    lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.2}"]
+    lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{3.5pt}\renewcommand{\arraystretch}{1.2}"]
     lines += [rf"\begin{{tabular}}{{l*{{{width}}}{{r@{{}}l}}}}", r"\hline"]
     for start in range(0, len(cells), width):
         for number, (name, *row) in enumerate(zip(first, *cells[start : start + width], strict=True)):
@@ -114,7 +114,7 @@ def _number(value: float, metric: Metric, *, bold: bool = False, marks: str = ""
 
 def _length(source: str) -> int:
     """Roughly, in printed characters."""
-    return len(re.sub(r"\\multicolumn\{2\}\{c\}|\\[a-z]+|[{}$^_&]", "", source))
+    return len(re.sub(r"\\multicolumn\{2\}\{c\}|\\[a-z]+|[{}$^_&]", "", source.replace(r"\times", " x ")))
 
 
 def _centred(text: str) -> str:
