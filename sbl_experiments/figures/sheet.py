@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from sbl_experiments.experiments.plot import Plot
+from sbl_experiments.support.errors import SettingError
 
 Entries = Sequence[tuple[str, Artist]]  # of a legend
 
@@ -128,7 +130,13 @@ class Sheet(Figure):
             legend.set_bbox_to_anchor((1, area[1] + area[3] / 2))
         engine = ConstrainedLayoutEngine(rect=area)
         self.set_layout_engine(engine)
-        engine.execute(self)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error" if plot.width_in or plot.height_in else "ignore", "constrained_layout not")
+            try:
+                engine.execute(self)
+            except UserWarning:
+                cause = "this leaves the axes no room; give more, or show fewer panels, or no legend or footer"
+                raise SettingError(("plot", "height_in" if plot.height_in else "width_in"), cause) from None
         return self
 
     def _stack(self, parts: list[Any], heights_in: list[float], top_in: float) -> None:

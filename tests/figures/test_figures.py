@@ -172,6 +172,7 @@ def test_a_sky_map_wraps_in_azimuth_and_keeps_a_narrow_spike():
         ({"curves": "snapshots"}, "is on the x axis"),
         ({"where": {"snr_db": 15}}, "unknown swept value"),
         ({"y_limits": [0, 1], "log_y": True}, "cannot reach 0"),
+        ({"width_in": 2, "height_in": 1.5}, "leaves the axes no room"),
         ({"y_limits": 3}, "give the two ends"),
         ({"style": "absent.mplstyle"}, "there is no file"),
         ({"lines": {"near": {"color": "bleu"}}}, "unknown colour"),

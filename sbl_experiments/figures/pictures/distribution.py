@@ -45,7 +45,9 @@ def draw(results: Results, distributions: dict[int, Distribution]) -> Sheet:
         x_label if plot.x_label is None else names.typed(results, plot.x_label),
         y_label if plot.y_label is None else names.typed(results, plot.y_label),
     )
-    note = footer(results, len(points), intervals=plot.bands)
+    lost = rows["method"][(rows["failures"] > 0) & ~rows.index.isin(list(distributions))].unique()
+    notes = [f"{names.method_name(results, label)} has no curve where all its trials raised errors." for label in lost]
+    note = footer(results, len(points), notes, intervals=plot.bands)
     return finish_curves(sheet, drawn, names.typed(results, results.config.title), note)
 
 
