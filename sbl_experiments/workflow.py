@@ -1,5 +1,6 @@
 """A config from start to finish: plan, compute, summarise, judge and draw."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -73,18 +74,22 @@ def run(
     figures: str | Path | None = "figures",
     cluster: str | None = None,
     name: str | None = None,
+    replace: bool = False,
 ) -> RunResult:
     """Do what `sblx run` does, quietly. `config` is a YAML file's path, or a mapping with the same keys.
 
-    The results go to `out/name`; `name` defaults to the file's, or to "experiment". `figures=None` draws nothing.
+    The results go to `out/name`; `name` defaults to the file's. A mapping with no name gets "experiment", or
+    "experiment-2" and so on if that holds another. `replace` takes over a folder that another config wrote.
+    `figures=None` draws nothing.
     A method that raises does not raise here: see the summary's `failures`.
     """
     from sbl_experiments.experiments.execution import Listener
+    from sbl_experiments.experiments.ownership import free_folder
 
     engine = Engine(jobs, cluster)
     plan = load_plan(config, engine, trials, methods)
-    name = name or ("experiment" if isinstance(config, Mapping) else Path(config).stem)
-    return run_plan(plan, Path(out) / name, None if figures is None else Path(figures), engine, Listener())
+    name = name or (plan.file.stem if plan.file else free_folder(plan, Path(out)).name)
+    return run_plan(plan, Path(out) / name, None if figures is None else Path(figures), engine, Listener(), replace)
 
 
 def load_plan(
@@ -103,10 +108,12 @@ def load_plan(
             from sbl_experiments.drawing import check_looks
 
             check_looks(plan.config, folder)
-    return plan
+    return plan if isinstance(config, Mapping) else dataclasses.replace(plan, file=Path(config))
 
 
-def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, listener: "Listener") -> RunResult:
+def run_plan(
+    plan: Plan, folder: Path, figures: Path | None, engine: Engine, listener: "Listener", replace: bool = False
+) -> RunResult:
     """Compute what is missing, then write the summary, the claims' comparisons and the figure."""
     # Imported late, so that a bad config is refused without waiting for pandas.
     import pandas as pd
@@ -114,11 +121,16 @@ def run_plan(plan: Plan, folder: Path, figures: Path | None, engine: Engine, lis
     from sbl_experiments.drawing import write_figure
     from sbl_experiments.experiments.claims import judge
     from sbl_experiments.experiments.execution import execute, locked
+    from sbl_experiments.experiments.ownership import check_owner
     from sbl_experiments.experiments.saved_tables import write_table
     from sbl_experiments.figures.latex import latex
     from sbl_experiments.figures.output import load_matplotlib
 
-    with locked(folder):
+    with locked(folder) as alone:
+        if not alone:
+            listener.notice(f"{folder} cannot be locked on this file system, so start only one run there at a time")
+        if not replace:
+            check_owner(plan, folder)
         results = execute(plan, folder, engine, listener, meanwhile=load_matplotlib if figures else lambda: None)
         write_table(folder, "summary", results.summary)
         write_atomically(folder / "summary.tex", latex(results).encode())

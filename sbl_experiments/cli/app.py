@@ -1,5 +1,6 @@
 """`sblx`. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import io
 import os
 import signal
 import sys
@@ -62,6 +63,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy can reuse what Arrow frees
     collect_rarely()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows it is cp1252, which has no Greek
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _terminate)
     try:

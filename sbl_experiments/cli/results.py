@@ -96,11 +96,21 @@ def replay(
 def clean(
     result_dir: ResultDir,
     errors: Annotated[bool, typer.Option("--errors", help="Remove the error rows instead, to try them again.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. Only a terminal is ever asked.")] = False,
 ) -> None:
-    """Remove stale trials: those of points, options, seeds or code that the last run's config no longer has."""
+    """List the stale trials, and remove them: those of points, options, seeds or code that the config no longer has."""
+    from sbl_experiments.cli.terminal import print_table
     from sbl_experiments.experiments import cleaning
 
-    print(f"Removed {cleaning.clean(result_dir, errors):,} trials from {result_dir}")
+    def agreed(removals: list[cleaning.Removal]) -> bool:
+        print(f"To remove from {result_dir}:")
+        print_table(["method", "why", "trials"], removals)
+        sys.stdout.flush()
+        return not dry_run and (yes or not sys.stdin.isatty() or typer.confirm("Remove them?"))
+
+    removed = cleaning.clean(result_dir, errors, agreed)
+    print(f"Removed {removed:,} trials from {result_dir}" if removed or not dry_run else "Nothing was removed")
 
 
 def _open(result_dir: Path) -> "Results":

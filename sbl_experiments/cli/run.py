@@ -23,6 +23,7 @@ def run(
     figures: Annotated[Path, typer.Option(help="Where the figures go.")] = Path("figures"),
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is stored, missing and skipped.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Take over another config's result folder.")] = False,
 ) -> None:
     """Run experiments and draw their figures. Only trials that are not yet stored are computed."""
     with resumable("Finished trials are kept: run the same command again to resume."):
@@ -37,13 +38,17 @@ def run(
         plans = {name: load_plan(path, engine, trials, methods) for name, path in paths.items()}
 
         from sbl_experiments.cli.terminal import TerminalListener, print_results
+        from sbl_experiments.experiments.ownership import check_owner
 
+        for name, plan in plans.items():
+            if not replace:
+                check_owner(plan, out / name)
         failed = False
         for name, plan in plans.items():
             if dry_run:
                 _print_plan(plan, out / name)
                 continue
-            done = run_plan(plan, out / name, figures, engine, TerminalListener(name))
+            done = run_plan(plan, out / name, figures, engine, TerminalListener(name), replace)
             print_results(done.results)
             print(
                 "Wrote",

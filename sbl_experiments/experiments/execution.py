@@ -1,11 +1,11 @@
 """Carry out a plan in a result folder: find what is missing, compute it, and store it as it arrives."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from tempfile import TemporaryFile
 
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.manifest import write_manifest
@@ -14,19 +14,24 @@ from sbl_experiments.experiments.own.ledger import Ledger
 from sbl_experiments.experiments.plan import Cell, Job, Plan
 from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.experiments.saved_tables import DERIVED_FILES
+from sbl_experiments.experiments.saved_tables import remove_tables
 from sbl_experiments.experiments.store import Run, Store, answered, to_table, trial_schema
 from sbl_experiments.experiments.worker import Outcome, Unit
 from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.locks import Busy, exclusive
 
 _FIRST_ROUND = 100
 
 
 class Listener:
-    """Hears how a run is going. This one says nothing."""
+    """Hears how a run is going. This one speaks only when the run is held up."""
 
     def notice(self, text: str) -> None:
         """Something that the user should know."""
+
+    def waiting(self, text: str) -> None:
+        """Why no trials are arriving from a cluster."""
+        print(text, file=sys.stderr, flush=True)
 
     def begin(self, missing: int, stored: int) -> None:
         """A round starts, with these numbers of trials, summed over methods and points."""
@@ -39,17 +44,18 @@ class Listener:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Be the only writer in a result folder. The lock dies with its process."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another run is writing to {folder}; wait for it, or choose another --out") from None
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}; choose another --out") from None
-    with lock:
-        yield
+def locked(folder: Path) -> Iterator[bool]:
+    """Be the only writer in a result folder. Gives False where the file system has no locks to make sure of that."""
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+            held = stack.enter_context(exclusive(folder / ".lock"))
+        except Busy:
+            raise InputError(f"another run is writing to {folder}; wait for it, or choose another --out") from None
+        except OSError as error:
+            raise InputError(f"cannot write to {folder}: {error.strerror}; choose another --out") from None
+        yield held
 
 
 def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwhile: Callable[[], object]) -> Results:
@@ -67,8 +73,7 @@ def execute(plan: Plan, folder: Path, engine: Engine, listener: Listener, meanwh
         listener.notice(f"Stale, since their code or weights changed, and so recomputed: {', '.join(stale)}")
     store.recipes |= {key: job.recipe for key, job in plan.jobs.items()}
     # Until this run ends, a summary of the one before would pass for its result.
-    for name in DERIVED_FILES:
-        (folder / name).unlink(missing_ok=True)
+    remove_tables(folder)
     while True:
         write_manifest(folder, plan, results.trials, results.user_files)
         _fill(plan, results, ledger, engine, listener, meanwhile)
@@ -137,7 +142,7 @@ def _fill(
     listener.begin(missing, sum(wanted.values()) - missing)
     try:
         if work:
-            engine.run(work, keep)
+            engine.run(work, keep, listener.waiting)
     finally:
         listener.end()
 

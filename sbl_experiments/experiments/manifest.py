@@ -17,6 +17,10 @@ from sbl_experiments.support.files import relative_path, write_atomically
 _LIBRARIES = ("sbl-experiments", "numpy", "scipy", "numba", "joblib", "pyarrow")
 
 
+class UnreadableManifest(InputError):
+    """It is absent or damaged."""
+
+
 def write_manifest(folder: Path, plan: Plan, trials: list[int], user_files: dict[str, dict[str, str]]) -> None:
     """Record a plan, with the trials asked for at each point."""
     manifest = {
@@ -24,6 +28,7 @@ def write_manifest(folder: Path, plan: Plan, trials: list[int], user_files: dict
         "versions": {"python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES},
         "hardware": hardware(),
         "config_folder": relative_path(plan.folder, folder),
+        "config_file": plan.file and plan.file.name,
         "config": plan.config.model_dump(mode="json"),
         "scenario_at_first_point": next(iter(plan.jobs.values())).recipe["scenario"],
         "options_at_first_point": {
@@ -44,7 +49,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads(path.read_bytes())
         check_format(manifest["format_version"], path)
+        if manifest["format_version"] == 1:  # it did not name its config, but the folder is named after it
+            names = (folder.resolve().name + suffix for suffix in (".yaml", ".yml"))
+            found = (name for name in names if (folder / manifest["config_folder"] / name).exists())
+            manifest["config_file"] = next(found, None)
         return {
+            "config_file": manifest["config_file"] and folder / manifest["config_folder"] / manifest["config_file"],
             "config": Config.parse(manifest["config"]),
             "config_folder": folder / manifest["config_folder"],
             "cells": [Cell(**cell | {"given": tuple(cell["given"])}) for cell in manifest["cells"]],
@@ -52,14 +62,22 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             "user_files": manifest["user_files"],
         }
     except OSError:
-        raise InputError(f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME") from None
+        raise UnreadableManifest(
+            f"{folder} holds no results; give a folder that `sblx run` wrote, as results/NAME"
+        ) from None
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged; run the config again, which rewrites it and keeps the trials") from None
+        raise UnreadableManifest(
+            f"{path} is damaged; run the config again, which rewrites it and keeps the trials"
+        ) from None
 
 
 def hardware() -> dict[str, Any]:
     """The processor and system, without the machine's name."""
     info = Path("/proc/cpuinfo")
-    names = [line for line in info.read_text().splitlines() if line.startswith("model name")] if info.exists() else []
+    names = (
+        [line for line in info.read_text("utf-8").splitlines() if line.startswith("model name")]
+        if info.exists()
+        else []
+    )
     processor = names[0].partition(":")[2].strip() if names else platform.processor()
     return {"processor": processor, "cores": os.cpu_count(), "system": f"{platform.system()} {platform.machine()}"}

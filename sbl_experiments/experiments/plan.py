@@ -68,6 +68,7 @@ class Plan:
     folder: Path  # the config's
     cells: list[Cell]
     jobs: dict[str, Job]  # of the cells that are not skipped
+    file: Path | None = None  # the config's, if it is in one
 
     @property
     def task(self) -> Task:

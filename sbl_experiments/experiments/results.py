@@ -1,11 +1,13 @@
 """A result folder: its manifest says which stored trials are current, and the summary follows from those."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.manifest import read_manifest
@@ -35,6 +37,7 @@ class Results:
     cells: list[Cell]
     trials: list[int]  # asked for at each point
     user_files: dict[str, dict[str, str]]  # for each user's function, its files' digests by path from `folder`
+    config_file: Path | None = None  # None for a config given in Python
 
     @staticmethod
     def of_plan(plan: Plan, folder: Path, trials: int) -> "Results":
@@ -99,13 +102,21 @@ class Results:
 
     def shortfall(self) -> str:
         """For an unfinished run, how much of it is stored; otherwise nothing. No trial is read to find out."""
-        if not self.store.folder.exists() and (self.folder / "summary.parquet").exists():
+        if not self.store.folder.exists() and self.is_finished:
             return ""
         asked, missing = (
             sum(self.trials[cell.point] for cell in self.cells if cell.key),
             sum(map(self.missing, self.cells)),
         )
-        return f"{asked - missing:,} of {asked:,} trials are stored" if missing else ""
+        if missing:
+            return f"{asked - missing:,} of {asked:,} trials are stored"
+        between_rounds = self.config.precision and not self.is_finished
+        return f"{asked:,} trials are stored, and its precision may need more" if between_rounds else ""
+
+    @property
+    def is_finished(self) -> bool:
+        """The last run came to its end, whatever has become of its shards since."""
+        return (self.folder / "summary.parquet").exists()
 
     def rows(self, cell: Cell) -> pa.Table:
         """The cell's current trials."""
@@ -113,7 +124,7 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """One row a cell. A folder whose shards were left behind, as in a checkout, gives its saved summary."""
+        """One row a cell. A folder whose shards were left behind, say in a copy, gives its saved summary."""
         if not self.store.folder.exists() and (saved := saved_table(self.folder, "summary")) is not None:
             return saved
         return pd.DataFrame(
@@ -122,8 +133,24 @@ class Results:
 
 
 def load_trials(result_dir: str | Path) -> pd.DataFrame:
-    """The trials that the last run in this folder asked for and stored: a row for each method, point and trial."""
+    """The trials that the last run in this folder asked for: a row for each method, point and trial.
+
+    Trials that were stored and have been lost or damaged are an error. An unfinished run gives what it has, with a
+    warning and the same words in `attrs["unfinished"]`.
+    """
     results = Results.open(result_dir)
     results.require_trials()
+    shortfall, damaged = results.shortfall(), results.store.damaged
+    if shortfall and (damaged or results.is_finished):
+        cause = f"{damaged[0]} is damaged" if damaged else f"a shard is missing from {results.store.folder}"
+        raise InputError(f"{cause}, so only {shortfall}; copy it again, or `sblx run` the config to recompute it")
     tables = [with_constants(results.rows(cell), {"method": cell.label, **cell.coordinates}) for cell in results.cells]
-    return pa.concat_tables(tables).to_pandas()
+    table = pa.concat_tables(tables)
+    # With no answer at all there is no telling which columns the scenario uses.
+    if pc.any(pc.not_equal(table["status"], "error")).as_py():
+        table = table.drop_columns([name for name in table.column_names if table[name].null_count == len(table)])
+    trials = table.to_pandas()
+    if shortfall:
+        trials.attrs["unfinished"] = shortfall
+        warnings.warn(f"the run in {results.folder} is unfinished: {shortfall}", stacklevel=2)
+    return trials

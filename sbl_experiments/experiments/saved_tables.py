@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sbl_experiments.experiments.store import FORMAT_VERSION
 from sbl_experiments.support.errors import InputError
-from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.files import cannot_write, write_atomically
 
-DERIVED_FILES = ("summary.parquet", "summary.csv", "summary.tex", "claims.parquet", "claims.csv")
+_DERIVED_FILES = ("summary.parquet", "summary.csv", "summary.tex", "claims.parquet", "claims.csv")
 
 
 def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
@@ -19,6 +19,15 @@ def write_table(folder: Path, name: str, table: pd.DataFrame) -> None:
     write_atomically(folder / f"{name}.parquet", table.to_parquet(index=False))
     inert = table.map(_inert).rename(columns=_inert)
     write_atomically(folder / f"{name}.csv", inert.to_csv(index=False).encode())
+
+
+def remove_tables(folder: Path) -> None:
+    """For when they no longer describe the trials."""
+    for name in _DERIVED_FILES:
+        try:
+            (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise cannot_write(folder / name, error) from None
 
 
 def saved_table(folder: Path, name: str) -> pd.DataFrame | None:

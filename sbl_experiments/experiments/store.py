@@ -6,7 +6,7 @@ key's unbroken run of trials, and the footer lists them, so that a cell is read 
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.files import write_atomically
 from sbl_experiments.support.fingerprint import digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SMALL_SHARD_BYTES = 200_000
 _MERGE_COUNT = 200
 
@@ -43,7 +43,7 @@ class _Stored(NamedTuple):
 
 
 def trial_schema(task: Task) -> pa.Schema:
-    """The columns that every shard of a task has."""
+    """All the columns that a task may store. Those that a scenario does not use are null."""
     common = [("trial", pa.int64()), ("status", pa.string()), ("message", pa.string()), ("iterations", pa.int64())]
     scalars = [(name, pa.float64()) for name in ("cpu_s", *task.scalar_columns)]
     return pa.schema(common + scalars + [(name, pa.list_(pa.float64())) for name in task.list_columns])
@@ -54,10 +54,13 @@ def to_table(schema: pa.Schema, start: int, columns: Arrays, constants: Mapping[
     count = len(columns["status"])
     columns = {"trial": np.arange(start, start + count), "iterations": np.zeros(count, int)} | columns
     # An error row's estimates are NaN whether or not a trial beside it had an answer to take their number from.
-    unanswered = next((np.full(values.shape, np.nan) for values in columns.values() if values.ndim == 2), None)
+    unanswered = {
+        name.replace("true", "estimate"): np.full(columns[name].shape, np.nan) for name in columns if "true" in name
+    }
+    columns = unanswered | columns
     arrays = {}
     for field in schema:
-        values = columns.get(field.name, unanswered if pa.types.is_list(field.type) else None)
+        values = columns.get(field.name)
         if values is None:
             arrays[field.name] = pa.nulls(count, field.type)
         elif values.ndim == 2:
@@ -75,12 +78,17 @@ def with_constants(table: pa.Table, constants: Mapping[str, Any]) -> pa.Table:
 
 
 def answered(table: pa.Table) -> Arrays:
-    """The numeric columns of the rows that are not errors; a list column becomes trials x length."""
+    """The numeric columns of the rows that are not errors; a list column becomes trials x length.
+
+    Lists that this scenario does not use are left out.
+    """
     if pc.any(failed := pc.equal(table["status"], "error")).as_py():
         table = table.filter(pc.invert(failed))
     arrays = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_list(column.type):
+            if column.null_count:
+                continue
             values = np.concatenate([np.empty(0), *(chunk.flatten().to_numpy() for chunk in column.chunks)])
             arrays[name] = values.reshape(len(table), -1 if len(table) else 0)
         elif not pa.types.is_string(column.type):
@@ -93,11 +101,14 @@ class Store:
 
     def __init__(self, result_dir: Path) -> None:
         self.folder = result_dir / "trials"
-        self.damaged: list[Path] = []
         self.recipes: dict[str, Any] = {}
+        self._small: list[Path] = []
+        self._scan()
+
+    def _scan(self) -> None:
+        self.damaged: list[Path] = []
         self._runs: dict[str, list[_Stored]] = defaultdict(list)
         self._footers: dict[Path, pq.FileMetaData] = {}
-        self._small: list[Path] = []
         for shard in sorted(self.folder.glob("[!._]*.parquet")):
             try:
                 content = shard.read_bytes()
@@ -122,7 +133,23 @@ class Store:
         return tuple(gaps)
 
     def read(self, key: str, trials: int, schema: pa.Schema) -> pa.Table:
-        """The stored trials below `trials`, in order and each once, even if a merge was cut short."""
+        """The stored trials below `trials`, in order and each once, even if a merge was cut short.
+
+        A column that is newer than a shard is null there, which is all that format 1 needs.
+        """
+        try:
+            return self._read(key, trials, schema)
+        except FileNotFoundError:  # a run has merged its shards since they were listed
+            self._scan()
+            return self._read(key, trials, schema)
+
+    def runs(self) -> Iterator[Run]:
+        """All that is stored."""
+        for key, places in self._runs.items():
+            for stored in places:
+                yield Run(key, stored.start, stored.stop, self._read_group(stored.shard, stored.group))
+
+    def _read(self, key: str, trials: int, schema: pa.Schema) -> pa.Table:
         tables, reached = [schema.empty_table()], 0
         for start, stop, shard, group in sorted(self._runs[key]):
             first, last = max(start, reached), min(stop, trials)

@@ -1,10 +1,9 @@
 """What a worker does: simulate a stretch of trials once, and run each method on it."""
 
-import os
-import signal
-import threading
 import time
 import traceback
+from collections import deque
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -18,11 +17,14 @@ from sbl_experiments.experiments.plan import Job
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.support.startup import collect_rarely
+from sbl_experiments.support.clock import CpuTimer
+from sbl_experiments.support.compile_turns import PATIENCE_SECONDS, without_waiting
+from sbl_experiments.support.locks import Busy
 
 _BATCH_BYTES = 2**25
 _BATCH_TRIALS = 500
 _LARGEST = 1e100
+_RETRY_SECONDS = 0.02
 _warmed: set[str] = set()
 
 
@@ -89,26 +91,22 @@ def error_rows(count: int, message: str) -> Arrays:
     return {"status": np.full(count, "error", object), "message": np.full(count, message, object)}
 
 
-def start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and exit when the parent is gone, however it went."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    collect_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
-
-
 def _warm_up(task: Task, jobs: tuple[Job, ...], data: Arrays) -> None:
-    """Keep compilation and preparation off the clock. Workers start at different ends, so they share the compiling."""
-    for job in jobs[:: 1 if os.getpid() % 2 else -1]:
-        if job.key not in _warmed:
-            _attempt(task, job, _trial(data, 0))
+    """Keep compilation and preparation off the clock.
+
+    A job whose kernel another worker is compiling is put off, so that the workers compile different ones at once.
+    """
+    cold = deque(job for job in jobs if job.key not in _warmed)
+    patient_from = time.monotonic() + PATIENCE_SECONDS
+    while cold:
+        job = cold.popleft()
+        try:
+            with without_waiting() if time.monotonic() < patient_from else nullcontext():
+                _attempt(task, job, _trial(data, 0))
             _warmed.add(job.key)
+        except Busy:
+            cold.append(job)
+            time.sleep(_RETRY_SECONDS)
 
 
 def _trial(data: Arrays, index: int) -> Arrays:
@@ -117,12 +115,10 @@ def _trial(data: Arrays, index: int) -> Arrays:
 
 def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
     count = len(next(iter(data.values())))
-    # A Dask worker runs several units in one process, each on a thread.
-    clock = time.process_time if threading.current_thread() is threading.main_thread() else time.thread_time
     try:
-        began = clock() + job.solver.outside_seconds()
+        timer, outside = CpuTimer(), job.solver.outside_seconds()
         found = answer(task, job, data)
-        seconds = clock() + job.solver.outside_seconds() - began
+        seconds = timer.seconds() + job.solver.outside_seconds() - outside
         return _with_status(task.score(data, found), count) | {"cpu_s": np.full(count, seconds / count)}
     except (Exception, SystemExit) as error:
         if count == 1:
@@ -132,7 +128,9 @@ def _attempt(task: Task, job: Job, data: Arrays) -> Arrays:
 
 def _with_status(columns: Arrays, count: int) -> Arrays:
     status = np.array(["unresolved", "ok"], object)[columns.pop("resolved").astype(int)]
-    finite = np.all([(np.abs(values) < _LARGEST).reshape(count, -1).all(axis=1) for values in columns.values()], axis=0)
+    sizes = (np.abs(np.ma.filled(values, 0)).reshape(count, -1) for values in columns.values())
+    finite = np.all([(size < _LARGEST).all(axis=1) for size in sizes], axis=0)
+    columns = {name: np.ma.filled(values, np.nan) for name, values in columns.items()}
     message = np.full(count, "", object)
     status[~finite], message[~finite] = "error", "the estimate is not finite, or too large to score"
     return columns | {"status": status, "message": message}

@@ -17,10 +17,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         finally:
             hidden.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"cannot write {path}: {error.strerror}. What was stored before is intact; "
-            "free some space or choose another folder, and run the command again"
-        ) from None
+        raise cannot_write(path, error) from None
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    """Windows denies access to a file that a spreadsheet or a PDF viewer has open."""
+    denied = isinstance(error, PermissionError)
+    return InputError(
+        f"cannot write {path}: {error.strerror}. What was stored before is intact; "
+        f"{'close any program that has it open' if denied else 'free some space'} or choose another folder, "
+        "and run the command again"
+    )
 
 
 def check_readable(path: Path) -> None:

@@ -30,6 +30,10 @@ SCRIPTED = """
     def crashes(x, sources):
         os.kill(os.getpid(), signal.SIGKILL)
 
+    def crashes_counted(x, sources, log):
+        os.write(os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT), b"x")
+        crashes(x, sources)
+
     def crashes_once(x, sources, marker):
         if not os.path.exists(marker):
             open(marker, "w").close()
@@ -78,8 +82,11 @@ class Study:
         return set(self.results.glob("trials/[!.]*.parquet"))
 
     def wait_for_shards(self, count):
+        self.wait_until(lambda: len(self.shards()) >= count)
+
+    def wait_until(self, happened):
         deadline = time.monotonic() + 120
-        while len(self.shards()) < count:
+        while not happened():
             assert self.started[-1].poll() is None, self.started[-1].stdout.read()
             assert time.monotonic() < deadline
             time.sleep(0.01)

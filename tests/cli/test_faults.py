@@ -10,6 +10,7 @@ import psutil
 import pytest
 from pandas.testing import assert_frame_equal
 
+from sbl_experiments import InputError
 from sbl_experiments.drawing import figure_of
 from sbl_experiments.experiments.results import Results
 from tests.support import sblx
@@ -69,7 +70,8 @@ def test_an_interrupt_does_not_wait_for_a_long_trial_and_says_how_to_go_on(study
     assert (process.returncode, printed.splitlines()[-1][:8]) == (128 + number, "Stopped."), printed
     assert "Traceback" not in printed
     assert all_end(children)
-    assert len(study.trials()) == 10
+    with pytest.warns(UserWarning, match="unfinished: 10 of 20 trials"):
+        assert len(study.trials()) == 10
     assert not (study.results / "summary.parquet").exists()
 
 
@@ -84,6 +86,17 @@ def test_a_dying_worker_is_retried_and_then_recorded(study):
     }
 
 
+def test_a_method_that_always_kills_gets_one_try_at_each_later_point(study):
+    deadly = {"name": "own.py:crashes_counted", "label": "deadly", "log": str(study.folder / "deaths")}
+    study.configure(methods=[deadly, OWN], sweep={"snr_db": [0, 10]}, trials=300)
+    study.run("--jobs", 1, code=1)
+    assert study.trials().groupby(["method", "status"]).size().to_dict() == {
+        ("deadly", "error"): 600,
+        ("own", "ok"): 600,
+    }
+    assert len((study.folder / "deaths").read_text()) <= 7
+
+
 def test_a_full_disk_is_a_clear_error_and_spoils_nothing(study):
     study.configure(methods=[OWN], trials=2000)
     study.run("--trials", 30)
@@ -94,7 +107,8 @@ def test_a_full_disk_is_a_clear_error_and_spoils_nothing(study):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
     )
     assert (ended.returncode, ended.stderr[:19]) == (2, "error: cannot write"), ended.stderr
-    assert 30 <= len(study.trials()) < 2000
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert 30 <= len(study.trials()) < 2000
     assert_resumes_to_a_clean_run(study, 2000)
 
 
@@ -106,6 +120,8 @@ def test_a_damaged_shard_is_named_and_recomputed(study, damage):
     study.run()
     shard = min(study.shards())
     shard.write_bytes(damage(shard.read_bytes()))
+    with pytest.raises(InputError, match=f"{shard.name} is damaged"):
+        study.trials()
     assert f"{shard.name} is damaged" in study.run()
     assert_resumes_to_a_clean_run(study, 30)
 
@@ -114,7 +130,7 @@ def test_a_later_format_is_refused(study):
     study.configure(methods=[OWN])
     study.run()
     manifest = study.results / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
+    manifest.write_text(manifest.read_text().replace('"format_version": 2', '"format_version": 99'))
     assert "upgrade sblx" in study.call("plot", study.results, code=2)
 
 

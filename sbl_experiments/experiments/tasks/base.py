@@ -49,7 +49,10 @@ class Task(ABC):
 
     @abstractmethod
     def score(self, data: Arrays, answer: Any) -> Arrays:
-        """The method's columns, with `iterations` and `resolved`. A non-finite value makes its trial an error."""
+        """The method's columns, with `iterations` and `resolved`. A non-finite value makes its trial an error.
+
+        A list has one length in a scenario. Mask the entries that a trial leaves unused: they are stored as NaN.
+        """
 
     def reference(self, scenario: Any, data: Arrays) -> Arrays:
         """The columns that no method affects: the truth and the bounds."""
