@@ -7,13 +7,13 @@ scenario: {rows: 40, columns: 100, pattern: block}
 sweep:
   nonzeros: {start: 21, stop: 33, step: 2}
 methods:
-  - {name: l-sbl, label: L-SBL}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15}
-  - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100}
-  - {name: eb-sbl, label: EB-SBL}
-  - {name: eb-sbl, label: "EB-SBL from r = 0.9", correlation: 0.9}  # the start in its authors' program
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: L-SBL, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: eb-sbl, label: EB-SBL, noise: 0}
+  - {name: eb-sbl, label: "EB-SBL from r = 0.9", correlation: 0.9, noise: 0}  # the start in its authors' program
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: 8 layers have a lower relative MSE than EB-SBL, and than PC-SBL with 15 or 100 steps

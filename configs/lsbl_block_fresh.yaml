@@ -8,11 +8,11 @@ sweep:
   nonzeros: {start: 21, stop: 33, step: 3}
   matrix: [fresh, fixed]  # L-SBL has weights trained for each
 methods:
-  - {name: l-sbl, label: L-SBL}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15}
-  - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: L-SBL, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: Trained for any matrix, L-SBL still has a lower relative MSE than PC-SBL

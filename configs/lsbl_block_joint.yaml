@@ -7,11 +7,11 @@ scenario: {rows: 40, columns: 100, vectors: 3, pattern: block}
 sweep:
   nonzeros: {start: 27, stop: 39, step: 2}
 methods:
-  - {name: l-sbl, label: "L-SBL, 6 layers"}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15}
-  - {name: pc-sbl, label: "PC-SBL, 50 steps", max_iter: 50}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: "L-SBL, 6 layers", noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15, noise: 0}
+  - {name: pc-sbl, label: "PC-SBL, 50 steps", max_iter: 50, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: 6 layers have a lower relative MSE than 50 steps of PC-SBL

@@ -6,10 +6,10 @@ scenario: {amplitudes: gaussian}
 sweep:
   nonzeros: {start: 8, stop: 20, step: 2}
 methods:  # L-SBL was trained on the paper's amplitudes alone, and the shared network on a mixture of laws.
-  - {name: l-sbl, label: L-SBL}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: L-SBL, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: With Gaussian amplitudes the shared network has a lower relative MSE than 100 EM steps

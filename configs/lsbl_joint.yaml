@@ -7,11 +7,11 @@ scenario: {vectors: 3}
 sweep:
   nonzeros: {start: 12, stop: 26, step: 2}
 methods:
-  - {name: l-sbl, label: "L-SBL, 11 layers"}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: m-sbl, label: "M-SBL, 11 steps", max_iter: 11}
-  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: "L-SBL, 11 layers", noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: m-sbl, label: "M-SBL, 11 steps", max_iter: 11, noise: 0}
+  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: 11 layers have a lower relative MSE than 11 steps of M-SBL

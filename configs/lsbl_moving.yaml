@@ -7,12 +7,12 @@ scenario: {rows: 15, columns: 30, pattern: moving}
 sweep:
   nonzeros: {start: 1, stop: 10}
 methods:
-  - {name: l-sbl, label: L-SBL NW-1}
-  - {name: l-sbl-nw2, label: L-SBL NW-2}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
-  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, joint: false}
+  - {name: l-sbl, label: L-SBL NW-1, noise: 0}
+  - {name: l-sbl-nw2, label: L-SBL NW-2, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, joint: false, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: On moving supports NW-2 has a lower relative MSE than NW-1, SBL and M-SBL

@@ -6,11 +6,11 @@ trials: 2000
 sweep:
   nonzeros: {start: 1, stop: 15}
 methods:
-  - {name: l-sbl, label: L-SBL}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
-  - {name: omp, label: OMP}
+  - {name: l-sbl, label: L-SBL, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
+  - {name: omp, label: OMP, noise: 0}
   - {name: cosamp, label: CoSaMP}
   - {name: bp, label: BP}
   - {name: lista, label: LISTA}

@@ -4,10 +4,10 @@ title: The cost of a layer and of an EM step, 30 x 50
 trials: 10000
 scenario: {nonzeros: 13}
 methods:
-  - {name: l-sbl, label: L-SBL}
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl, label: L-SBL, noise: 0}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [time, mse]}
 claims:
   - text: 8 layers take at most a tenth of the time of 100 EM steps

@@ -7,9 +7,9 @@ sweep:
   nonzeros: [22, 26, 30, 34]
   amplitudes: [uniform, gaussian]
 methods:
-  - {name: l-sbl-shared, label: L-SBL shared}
-  - {name: sbl, label: "SBL, 100 steps", max_iter: 100}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8}
+  - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
+  - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
+  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
   - text: At K = 26 with the paper's amplitudes, the same weights have a lower relative MSE than 100 EM steps

@@ -5,5 +5,5 @@ source: L-SBL Fig. 19
 trials: 200
 scenario: {vectors: 3, nonzeros: 20}
 methods:
-  - {name: l-sbl, label: L-SBL}
+  - {name: l-sbl, label: L-SBL, noise: 0}
 plot: {picture: weights}

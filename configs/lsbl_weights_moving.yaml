@@ -5,5 +5,5 @@ source: L-SBL Fig. 20
 trials: 200
 scenario: {rows: 15, columns: 30, pattern: moving, nonzeros: 7}
 methods:
-  - {name: l-sbl-nw2, label: L-SBL NW-2}
+  - {name: l-sbl-nw2, label: L-SBL NW-2, noise: 0}
 plot: {picture: weights}

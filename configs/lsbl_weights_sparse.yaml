@@ -5,5 +5,5 @@ source: L-SBL Fig. 17
 trials: 200
 scenario: {rows: 30, columns: 50}
 methods:
-  - {name: l-sbl, label: L-SBL}
+  - {name: l-sbl, label: L-SBL, noise: 0}
 plot: {picture: weights}

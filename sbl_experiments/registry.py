@@ -62,6 +62,8 @@ METHODS: dict[str, dict[str, str]] = {
         "lista": "lista:Lista",
         "oracle-mmse": "oracle_mmse:OracleMmse",
         "least-squares": "least_squares:LeastSquares",
+        "sbl-blind": "sbl_blind:SblBlind",
+        "lasso": "lasso:Lasso",
     },
 }
 # With the methods that only `sblx estimate` runs, on recordings.

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from sbl_experiments import __version__
-from sbl_experiments.cli import estimate, methods, project, recheck, results, run, simulate, train
+from sbl_experiments.cli import estimate, methods, project, recheck, recover, results, run, simulate, train
 from sbl_experiments.support.errors import InputError
 from sbl_experiments.support.startup import collect_rarely
 
@@ -33,6 +33,7 @@ for command in (
     recheck.recheck,
     methods.methods,
     estimate.estimate,
+    recover.recover,
     train.train,
 ):
     app.command()(command)

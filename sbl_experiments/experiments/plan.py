@@ -176,7 +176,8 @@ def scenario_at(config: Config, swept: Mapping[str, Any], folder: Path) -> Setti
     """The scenario at one point of the sweep, for a config in `folder`."""
     task = task_named(config.task)
     try:
-        return task.scenario.parse(config.scenario | {key: value for key, value in swept.items() if "." not in key})
+        values = config.scenario | {key: value for key, value in swept.items() if "." not in key}
+        return task.scenario_from(values, folder)
     except SettingError as error:
         section = "sweep" if error.path and error.path[0] in swept else "scenario"
         raise SettingError((section, *error.path), error.cause) from None

@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 
 from sbl_experiments.model.sparse import SparseScenario
-from sbl_experiments.recovery.solver import Problem, RecoverySolver, Signals, Truths
+from sbl_experiments.recovery.solver import Problem, ScaledSolver, Signals, Truths
 from sbl_experiments.recovery.system import System
 from sbl_experiments.recovery.weights import SHIPPED, Weights
 from sbl_experiments.support.errors import InputError, unknown
@@ -26,7 +26,7 @@ def shipped(prefix: str) -> dict[str, Weights]:
     return dict(sorted(found.items(), key=lambda item: item[1].matrix is None))
 
 
-class Learned(RecoverySolver):
+class Learned(ScaledSolver):
     """A network. Its depth is that of its weights."""
 
     network: ClassVar[str]  # as in a training config
@@ -49,6 +49,15 @@ class Learned(RecoverySolver):
         """The first that fit. There are some, unless there is an `obstacle`."""
         return next(weights for weights in self._candidates() if not self._misfits(weights, problem))
 
+    def is_joint(self, problem: Problem) -> bool:
+        """Whether the weights were trained on vectors that share their support."""
+        return self.weights_for(problem).recipe.scenario[0].joint
+
+    def takes_noise(self, problem: Problem) -> bool:
+        """Weights that never saw noise are only matched with scenarios that have none. A user's data may have some."""
+        trained = self.weights_for(problem).recipe.scenario
+        return problem.scenario is None or any(scenario.snr_db is not None for scenario in trained)
+
     def infer(self, system: System, problem: Problem, truths: Truths) -> Signals:
         weights = self.weights_for(problem)
         x = weights.recipe.architecture.run(weights.layers, system)
@@ -56,7 +65,7 @@ class Learned(RecoverySolver):
 
     def obstacle(self, problem: Problem) -> str | None:
         if problem.is_complex:
-            return "takes real data only; for complex data use an untrained method, such as sbl-fixed-point"
+            return "takes real data only; for complex data use an untrained method, such as sbl-blind"
         if self.network == "lista" and problem.dictionary is None:
             return "is tied to one matrix, and here each trial has its own"
         misfits = min((self._misfits(weights, problem) for weights in self._candidates()), key=len)
@@ -107,7 +116,8 @@ class Learned(RecoverySolver):
     def _remedy(self, problem: Problem) -> str:
         recipe: dict[str, Any] = {"network": self.network}
         if problem.scenario:
-            keys = problem.scenario.model_dump(exclude_defaults=True)
+            keys = problem.scenario.model_dump(exclude_defaults=True, exclude={"matrix_digest"})
+            recipe |= {"matrix_file": problem.scenario.matrix_file} if problem.scenario.matrix_file else {}
         else:
             keys = {"rows": problem.rows, "columns": problem.columns, "vectors": problem.vectors}
             keys["nonzeros"] = max(1, min(problem.rows, problem.columns) // 2)

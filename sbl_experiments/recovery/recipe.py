@@ -74,6 +74,7 @@ class Recipe(Settings):
         alike = ["joint"] + ["vectors"] * (not first.joint)
         if self.network != "l-sbl-shared":
             alike += ["rows", "columns", "vectors", "matrix", "matrix_seed", "pattern"]
+            alike += ["dictionary", "correlation", "blur_width"]
             groups = self.architecture.groups
             if (size := self.layers * (first.vectors + groups) * groups * first.columns**2) > MAX_WEIGHTS:
                 raise SettingError(("network",), f"it would have {size:,} weights at this size; train l-sbl-shared")
@@ -83,6 +84,12 @@ class Recipe(Settings):
                 raise SettingError(
                     ("scenario",), f"one {self.network} cannot serve these values of `{shown}`; keep one"
                 )
+        if any(item.is_complex for item in self.scenario):
+            raise SettingError(("scenario",), "the networks take real data only; give `field: real`")
+        if any(item.matrix_file for item in self.scenario):
+            raise SettingError(
+                ("scenario",), "in a training config `matrix_file` goes beside `scenario`; move it there"
+            )
         if (self.network == "lista" or self.matrix_file) and any(item.matrix == "fresh" for item in self.scenario):
             raise SettingError(("scenario",), "lista and `matrix_file` need one fixed matrix; remove `matrix: fresh`")
         return self

@@ -5,15 +5,19 @@ answer depends on the user's units. Vectors lie along the last axis: y is trials
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
 
+from sbl_experiments.recovery.blind.columns import Columns, columns_of
 from sbl_experiments.recovery.stage import Operator, Scratch, run_stage
 
-# The noise variance of noiseless data, in these units. It keeps C invertible when few variances are left.
+# The noise variance of noiseless data, in these units, which keeps C invertible when few variances are left. The
+# networks were trained with it. The iterative methods take the second, under which entries 80 dB down still show.
 NOISE_FLOOR = 1e-6
+FINE_NOISE_FLOOR = 1e-10
+# Columns with a smaller ratio of singular values count as dependent.
+_INDEPENDENT = 1e-9
 # The deviation of the log norms of Gaussian columns is about 0.26 with 8 rows, and falls with more.
 _CHANCE_SPREAD = 0.35
 
@@ -28,27 +32,20 @@ def as_real(vectors: np.ndarray) -> np.ndarray:
     return np.concatenate([vectors.real, vectors.imag], axis=-1) if np.iscomplexobj(vectors) else vectors
 
 
-def _pseudo_inverse(a: np.ndarray) -> np.ndarray:
-    """Through the Gram matrix, which is many times quicker than the SVD, where that loses at most 6 digits."""
-    if a.shape[0] > a.shape[1]:
-        return _pseudo_inverse(a.T).T
-    gram = a @ a.conj().T
-    factorise, invert = get_lapack_funcs(("potrf", "trtri"), (gram,))
-    factor, failed = factorise(gram, lower=True)
-    if not failed:
-        whitener = invert(factor, lower=True)[0]
-        inverse = whitener.conj().T @ whitener
-        if gram.diagonal().real.max() * inverse.diagonal().real.max() < 1e6:
-            return a.conj().T @ inverse
-    return np.linalg.pinv(a)
-
-
 class Dictionary:
-    """One M x N matrix or trials x M x N, real or complex, with what is prepared from it alone."""
+    """One M x N matrix or trials x M x N, real or complex, with what is prepared from it alone.
 
-    def __init__(self, a: np.ndarray) -> None:
+    Only `columns_for` serves a sparse matrix or a linear operator.
+    """
+
+    def __init__(self, a: Any) -> None:
         self.raw, self.shared = a, a.ndim == 2
         self.rows, self.columns = a.shape[-2:]
+        self._columns = columns_of(a) if self.shared else None
+
+    def columns_for(self, trial: int) -> Columns:
+        """This trial's matrix, as `sbl-blind` sees it."""
+        return self._columns or columns_of(self.raw[trial])
 
     @cached_property
     def norms(self) -> np.ndarray:
@@ -78,9 +75,12 @@ class Dictionary:
         return self.unit if self.shared else self.unit[trials]
 
     @cached_property
-    def pseudo_inverse(self) -> np.ndarray:
-        """matrices x N x M, of the matrix as it was given."""
-        return np.array([_pseudo_inverse(a) for a in self.raw.reshape(-1, self.rows, self.columns)])
+    def left_inverse(self) -> tuple[np.ndarray, np.ndarray]:
+        """matrices x N x M for a matrix that is not wide, and for each whether its columns are independent."""
+        left, values, right = np.linalg.svd(self.unit, full_matrices=False)
+        least = _INDEPENDENT * values[:, :1]
+        inverse = right.conj().mT / np.maximum(values, least)[:, None] @ left.conj().mT
+        return inverse / self.norms.mT, values[:, -1] > least[:, 0]
 
     @cached_property
     def reduced(self) -> tuple[np.ndarray | None, Operator]:
@@ -107,18 +107,18 @@ class Posterior(NamedTuple):
 
 
 class System:
-    """`noise` holds the trials' noise variances, in the data's unit.
+    """`noise` holds the trials' noise variances, in the data's unit. Without it there is none but the `floor`."""
 
-    Without it, a tall matrix's residual gives them, and otherwise the data count as noiseless.
-    """
-
-    def __init__(self, dictionary: Dictionary, y: np.ndarray, noise: np.ndarray | None = None) -> None:
+    def __init__(
+        self, dictionary: Dictionary, y: np.ndarray, noise: np.ndarray | None = None, floor: float = NOISE_FLOOR
+    ) -> None:
         self.dictionary, self.columns = dictionary, dictionary.columns
         self.trials, self.vectors = y.shape[:2]
         scale = np.sqrt(power(y).reshape(len(y), -1).sum(axis=1) / (self.vectors * self.columns))
         self.gain = scale[:, None, None] / dictionary.norms  # takes an answer back to the user's units
-        self._scale, self._noise = np.where(scale > 0, scale, 1.0), noise
-        self.y = y / self._scale[:, None, None]
+        self.scale = np.where(scale > 0, scale, 1.0)
+        self.y = y / self.scale[:, None, None]
+        self.noise = np.full(len(y), floor) if noise is None else np.maximum(noise / self.scale**2, floor)
         self._scratch: dict[int, Scratch] = {}
 
     @cached_property
@@ -126,17 +126,6 @@ class System:
         """Real, and in the basis of `Dictionary.reduced`."""
         basis = self.dictionary.reduced[0]
         return np.ascontiguousarray(as_real(self.y) if basis is None else as_real(self.y) @ basis)
-
-    @cached_property
-    def noise(self) -> np.ndarray:
-        """The trials' noise variances."""
-        spare = self.dictionary.rows - self.columns
-        if self._noise is not None:
-            return np.maximum(self._noise / self._scale**2, NOISE_FLOOR)
-        if spare > 0:
-            residual = self.columns - power(self.reduced_y).reshape(self.trials, -1).sum(axis=1) / self.vectors
-            return np.maximum(residual / spare, NOISE_FLOOR)
-        return np.full(self.trials, NOISE_FLOOR)
 
     def posterior(
         self,

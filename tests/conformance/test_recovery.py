@@ -67,11 +67,14 @@ def test_a_matrix_for_each_trial_and_several_vectors(method):
 
 
 @pytest.mark.parametrize("method", [name for name in [*SPARSE, "l-sbl-shared"] if name not in ("bp", "cosamp")])
-def test_a_stated_noise_variance_is_used(method):
+def test_the_noise_is_estimated_unless_it_is_stated(method):
     a, x = own()
     y = (a @ x + 0.3 * np.random.default_rng(3).normal(size=(40, 24)))[..., None]
-    told, untold = (np.mean((solve(a, y, method, noise=noise)[..., 0] - x) ** 2) for noise in (0.09, "auto"))
-    assert told < 0.8 * untold
+    told, untold, denied = (recover(a, y, method=method, noise=noise) for noise in (0.09, "auto", 0))
+    errors = [np.mean((found.x[..., 0] - x) ** 2) for found in (told, untold, denied)]
+    assert errors[0] < 0.8 * errors[2]
+    assert errors[1] < 1.3 * errors[0]
+    assert np.median(untold.noise_variance) == pytest.approx(0.09, rel=0.4)
 
 
 @pytest.mark.parametrize("method", SPARSE)

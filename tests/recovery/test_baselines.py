@@ -162,3 +162,20 @@ def test_a_tall_matrix_gives_the_noise_away_so_sbl_beats_least_squares():
         name: np.mean((recover(a, y[..., None], method=name).x[..., 0] - x) ** 2) for name in ("sbl", "least-squares")
     }
     assert errors["sbl"] < 0.5 * errors["least-squares"]
+
+
+@both_fields
+def test_the_lasso_reaches_the_optimum_that_cvxpy_finds(field):
+    a, y = problem(field, vectors=1)
+    a, y, unknown = a * np.geomspace(0.3, 3, 21), y[:, 0], cvxpy.Variable(21, complex=field is complex)
+    loss = cvxpy.sum_squares(y - a @ unknown) / (2 * 13) + 0.01 * cvxpy.sum(cvxpy.abs(unknown))
+    cvxpy.Problem(cvxpy.Minimize(loss)).solve(cvxpy.CLARABEL)
+    np.testing.assert_allclose(recover(a, y, method="lasso", alpha=0.01).x, unknown.value, atol=1e-3)
+
+
+def test_a_method_that_knows_the_structure_proves_data_noiseless_where_the_search_alone_cannot():
+    scenario = SparseScenario.parse({"rows": 40, "columns": 100, "pattern": "block", "nonzeros": 25})
+    a = scenario.fixed_matrix()
+    y = scenario.draw(np.random.default_rng(4), 10, a)["y"].mT
+    exact = [np.sum(recover(a, y, method=method).noise_variance == 0) for method in ("pc-sbl", "sbl-blind")]
+    assert exact[0] >= 7 > exact[1]

@@ -12,7 +12,7 @@ from sbl_experiments.experiments.tasks.recovery import RecoveryTask
 from sbl_experiments.model.sparse import SparseScenario
 from sbl_experiments.recovery.networks import Dense, Shrinkage
 from sbl_experiments.recovery.recipe import Recipe
-from sbl_experiments.recovery.system import Dictionary, System
+from sbl_experiments.recovery.system import FINE_NOISE_FLOOR, Dictionary, System
 from sbl_experiments.recovery.weights import SHIPPED, Weights
 from sbl_experiments.registry import solver_class
 from sbl_experiments.support.yaml_file import read_yaml
@@ -24,7 +24,7 @@ TASK = RecoveryTask()
 def untrained(network, depth, vectors):
     scenario = SparseScenario(vectors=vectors)
     y, dictionary = TASK.simulate(scenario, 0, 0, 4)["y"], Dictionary(scenario.fixed_matrix())
-    system = System(dictionary, y)
+    system = System(dictionary, y, floor=FINE_NOISE_FLOOR)
     layers = [network.initial_weights(np.random.default_rng(0), dictionary, vectors)] * depth
     return system, y, network.run(layers, system)
 
@@ -33,7 +33,7 @@ def untrained(network, depth, vectors):
 @pytest.mark.parametrize(("groups", "vectors", "rule"), [(1, 1, "sbl"), (1, 3, "m-sbl"), (3, 3, "sbl")])
 def test_the_untrained_network_is_em_step_for_step(depth, groups, vectors, rule):
     system, y, x = untrained(Dense(groups), depth, vectors)
-    expected = recover(system.dictionary.raw, y.mT, method=rule, max_iter=depth).x
+    expected = recover(system.dictionary.raw, y.mT, method=rule, max_iter=depth, noise=0).x
     np.testing.assert_allclose(system.gain * x, expected.mT, atol=1e-10)
 
 
@@ -74,7 +74,7 @@ def mse(name, keys, trials, **options):
     ],
 )
 def test_the_shipped_networks_beat_their_rivals(keys, better, worse, steps, share):
-    assert mse(better, keys, 300) < share * mse(worse, keys, 300, max_iter=steps)
+    assert mse(better, keys, 300, noise=0) < share * mse(worse, keys, 300, max_iter=steps, noise=0)
 
 
 def plan(folder, method, **scenario):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from sbl_experiments import InputError, run
 from sbl_experiments.experiments.tasks.recovery import RecoveryTask, support_missed
@@ -126,3 +127,28 @@ def test_a_users_function_is_scored_like_a_built_in_method(tmp_path):
     assert (nothing.relative_mse, nothing.failure_rate) == (1, 1)
     assert turned.failures == 4
     assert "shape (50, 2)" in turned.first_error
+
+
+def test_complex_data_have_random_phases_and_circular_noise_of_the_stated_power():
+    data = simulate(field="complex", matrix="fresh", snr_db=10)
+    x, clean = data["x"][data["x"] != 0], data["x"] @ data["a"].mT
+    noise = (data["y"] - clean) / np.sqrt(data["noise"])[:, None, None]
+    assert 0.75 <= np.abs(x).min() < np.abs(x).max() <= 1
+    assert abs(np.mean(x**2)) < 0.05
+    assert abs(np.mean(noise**2)) < 0.05
+    assert np.mean(np.abs(noise) ** 2) == pytest.approx(1, abs=0.05)
+    np.testing.assert_allclose(np.mean(np.abs(clean) ** 2, axis=(1, 2)), 10 * data["noise"])
+
+
+def test_the_coherent_dictionaries_follow_their_definitions():
+    def matrix(**keys):
+        return SparseScenario.parse(keys).fixed_matrix()
+
+    np.testing.assert_allclose(matrix(dictionary="fourier"), 50 * np.fft.ifft(np.eye(50))[:30], atol=1e-10)
+    spike = np.eye(50)[25]
+    blurred = gaussian_filter1d(spike, 3, truncate=8)
+    np.testing.assert_allclose(
+        matrix(dictionary="blur", rows=50, blur_width=3) @ spike, blurred / blurred.max(), atol=1e-9
+    )
+    a = matrix(dictionary="correlated", correlation=0.8, rows=2000, columns=10)
+    np.testing.assert_allclose(a[:, 0] @ a / 2000, 0.8 ** np.arange(10), atol=0.08)

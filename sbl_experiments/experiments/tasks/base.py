@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,6 +31,10 @@ class Task(ABC):
     trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
     public_names: ClassVar[Mapping[str, str]] = {"true_deg": "angles_deg"}  # of data that `simulate` renames
     user_arguments: ClassVar[tuple[str, ...]] = ()  # what `call_user` offers by name
+
+    def scenario_from(self, values: Mapping[str, Any], folder: Path) -> Settings:
+        """Check a scenario's keys. Files that they name are in the config's `folder`."""
+        return self.scenario.parse(values)
 
     @abstractmethod
     def trial_bytes(self, scenario: Any) -> int:

@@ -1,14 +1,18 @@
 """Sparse recovery."""
 
+from collections.abc import Mapping
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sbl_experiments.experiments.statistics import Arrays, Metric
 from sbl_experiments.experiments.tasks.base import TIME, Task
+from sbl_experiments.experiments.tasks.matrix_file import FileScenario
 from sbl_experiments.model.sparse import SparseScenario
 from sbl_experiments.recovery.solver import Measurements, Problem, RecoverySolver, Signals
-from sbl_experiments.recovery.system import Dictionary
+from sbl_experiments.recovery.system import Dictionary, power
 
 # A relative error of 0.1%. Below it, the noise floor decides more than the method does.
 EXACT = 1e-6
@@ -16,8 +20,9 @@ EXACT = 1e-6
 
 @lru_cache(maxsize=4)
 def _problem(scenario: SparseScenario) -> Problem:
-    dictionary = Dictionary(scenario.fixed_matrix()) if scenario.matrix == "fixed" else None
-    return Problem(scenario.rows, scenario.columns, scenario.vectors, dictionary, scenario)
+    kind = complex if scenario.is_complex else float
+    dictionary = Dictionary(np.asarray(scenario.fixed_matrix(), kind)) if scenario.matrix == "fixed" else None
+    return Problem(scenario.rows, scenario.columns, scenario.vectors, dictionary, scenario, scenario.is_complex)
 
 
 def support_missed(x: np.ndarray, estimate: np.ndarray) -> np.ndarray:
@@ -25,7 +30,7 @@ def support_missed(x: np.ndarray, estimate: np.ndarray) -> np.ndarray:
 
     Vectors that share a support are judged by their row norms, and others one by one.
     """
-    support, sizes = x != 0, estimate**2
+    support, sizes = x != 0, power(estimate)
     joint = (support == support[:, :1]).all(axis=(1, 2), keepdims=True)
     sizes = np.where(joint, sizes.sum(axis=1, keepdims=True), sizes)
     return (np.where(support, sizes, np.inf).min(axis=2) <= np.where(support, 0, sizes).max(axis=2)).any(axis=1)
@@ -55,12 +60,17 @@ class RecoveryTask(Task):
         "rows": "Measurements, M",
         "columns": "Signal length, N",
         "vectors": "Vectors, L",
+        "correlation": "Correlation of neighbouring columns",
+        "blur_width": "Width of the blur (entries)",
         "snr_db": "SNR (dB)",
     }
 
+    def scenario_from(self, values: Mapping[str, Any], folder: Path) -> SparseScenario:
+        return FileScenario.read(values, folder) if values.get("matrix_file") else SparseScenario.parse(values)
+
     def trial_bytes(self, scenario: SparseScenario) -> int:
         matrix = scenario.rows * scenario.columns * (scenario.matrix == "fresh")
-        return 8 * (matrix + scenario.vectors * (scenario.rows + 4 * scenario.columns))
+        return 8 * (1 + scenario.is_complex) * (matrix + scenario.vectors * (scenario.rows + 4 * scenario.columns))
 
     def draw(self, scenario: SparseScenario, rng: np.random.Generator, trials: int) -> Arrays:
         dictionary = _problem(scenario).dictionary
@@ -80,12 +90,12 @@ class RecoveryTask(Task):
     def score(self, data: Arrays, answer: Signals) -> Arrays:
         x = data["x"]
         with np.errstate(over="ignore"):
-            errors, missed = np.sum((answer.x - x) ** 2, axis=(1, 2)), support_missed(x, answer.x)
+            errors, missed = power(answer.x - x).sum(axis=(1, 2)), support_missed(x, answer.x)
         return {
-            "relative_squared_error": errors / np.sum(x**2, axis=(1, 2)),
+            "relative_squared_error": errors / power(x).sum(axis=(1, 2)),
             "support_missed": missed.astype(float),
             "iterations": answer.iterations,
-            "resolved": np.ones(len(x), bool),
+            "resolved": np.ones(len(x), bool) if answer.converged is None else answer.converged,
         }
 
 

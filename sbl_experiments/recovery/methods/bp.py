@@ -8,7 +8,7 @@ mean and covariance. For complex data the covariance has 2 x 2 blocks, which are
 import numpy as np
 
 from sbl_experiments.recovery.iteration import State, iterate
-from sbl_experiments.recovery.solver import Problem, RecoverySolver, Signals, Truths
+from sbl_experiments.recovery.solver import Problem, ScaledSolver, Signals, Truths
 from sbl_experiments.recovery.system import Dictionary, System
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit
@@ -21,7 +21,7 @@ _WIDENING = 1e3
 _TOLERANCE = 1e-7
 
 
-class Bp(RecoverySolver):
+class Bp(ScaledSolver):
     """Minimise ||x||_1 subject to A x = y, for each vector alone, with the columns of A as they are given."""
 
     card = Card("Basis pursuit", "Chen, Donoho and Saunders, SIAM J. Sci. Comput. 20(1), 1998")
@@ -36,7 +36,7 @@ class Bp(RecoverySolver):
             if problem.is_complex:
                 a, y = np.kron(a.real, np.eye(2)) + np.kron(a.imag, [[0, -1], [1, 0]]), y.view(float)
             dictionary = Dictionary(a)
-        real = System(dictionary, y, np.zeros(len(y)))
+        real = System(dictionary, y)
         norms = dictionary.norms / np.exp(np.log(dictionary.norms).mean(axis=2, keepdims=True))
         norms = np.broadcast_to(norms[:, 0], (len(y), real.columns)).copy()
 
@@ -53,7 +53,7 @@ class Bp(RecoverySolver):
         found = iterate(step, start, self.max_iter, _TOLERANCE)
         x = (found.x * (real.gain * dictionary.norms)[:, 0]).view(system.y.dtype)
         iterations = found.iterations.reshape(system.trials, -1).max(axis=1)
-        return Signals(x.reshape(system.trials, system.vectors, -1), iterations)
+        return Signals(x.reshape(system.trials, system.vectors, -1), iterations, iterations < self.max_iter)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from sbl_experiments.recovery.iteration import State, iterate
-from sbl_experiments.recovery.solver import Count, Problem, RecoverySolver, Signals, Truths
+from sbl_experiments.recovery.solver import Count, Problem, ScaledSolver, Signals, Truths
 from sbl_experiments.recovery.system import System, power
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
@@ -13,7 +13,7 @@ from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 _WIDE = 100.0
 
 
-class Cosamp(RecoverySolver):
+class Cosamp(ScaledSolver):
     """Join the 2K best matches of the residual to the support, fit by least squares and keep the K largest.
 
     Each vector is solved alone. Where the fit has more unknowns than M, it takes the solution of least norm.
@@ -34,9 +34,6 @@ class Cosamp(RecoverySolver):
     def given(self) -> tuple[str, ...]:
         return ("nonzeros",) * (self.nonzeros == "known")
 
-    def noise_variances(self, trials: int, truths: Truths) -> np.ndarray:
-        return np.zeros(trials)
-
     def infer(self, system: System, problem: Problem, truths: Truths) -> Signals:
         def step(trials: np.ndarray, state: State) -> tuple[np.ndarray, State]:
             x, counts = state
@@ -51,7 +48,7 @@ class Cosamp(RecoverySolver):
         wanted = truths["nonzeros"] if self.nonzeros == "known" else min(self.nonzeros, system.columns)
         start = np.zeros((system.trials, system.vectors, system.columns), system.y.dtype)
         found = iterate(step, (start, np.broadcast_to(wanted, system.trials)), self.max_iter, self.tolerance)
-        return Signals(_fit(system, found.x != 0), found.iterations)
+        return found._replace(x=_fit(system, found.x != 0))
 
 
 def _fit(system: System, support: np.ndarray, trials: np.ndarray | None = None) -> np.ndarray:

@@ -4,8 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from sbl_experiments.recovery.iteration import State, iterate
-from sbl_experiments.recovery.solver import NoiseAware, Problem, Signals, Truths
-from sbl_experiments.recovery.system import System
+from sbl_experiments.recovery.noise import NoiseAware
+from sbl_experiments.recovery.solver import Problem, Signals, Truths
+from sbl_experiments.recovery.system import FINE_NOISE_FLOOR, System
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
@@ -21,6 +22,7 @@ class EbSbl(NoiseAware):
     """
 
     card = Card("Expanded block SBL", "Zhang and Rao, IEEE Trans. Signal Process. 61(8), 2013")
+    noise_floor = FINE_NOISE_FLOOR
 
     window: int = Field(4, ge=1, le=8)
     """The length of a window."""

@@ -1,7 +1,7 @@
 """Learned-SBL, NW-1."""
 
 from sbl_experiments.recovery.learned import PAPER, TRAINED_WEIGHTS, Learned
-from sbl_experiments.recovery.solver import NoiseAware
+from sbl_experiments.recovery.noise import NoiseAware
 from sbl_experiments.support.solver import Card
 
 

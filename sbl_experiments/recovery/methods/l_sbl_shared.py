@@ -1,7 +1,7 @@
 """Learned-SBL with one small network for all entries."""
 
 from sbl_experiments.recovery.learned import Learned
-from sbl_experiments.recovery.solver import NoiseAware
+from sbl_experiments.recovery.noise import NoiseAware
 from sbl_experiments.support.solver import Card
 
 
@@ -14,7 +14,7 @@ class LSblShared(Learned, NoiseAware):
 
     card = Card(
         "Learned-SBL with one small network shared by all entries",
-        "This package",
+        "This package; Balaji, Chen, Cabric and Rao, arXiv:2604.02513, also free a learned SBL of the matrix size",
         needs=("real data, and weights trained for the pattern",),
     )
     network = "l-sbl-shared"

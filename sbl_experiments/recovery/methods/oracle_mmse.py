@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.recovery.solver import Problem, RecoverySolver, Signals, Truths
+from sbl_experiments.recovery.solver import Problem, ScaledSolver, Signals, Truths
 from sbl_experiments.recovery.system import System
 from sbl_experiments.support.solver import Card
 
 
-class OracleMmse(RecoverySolver):
+class OracleMmse(ScaledSolver):
     """X_S = (A_S^T A_S + noise / variance I)^-1 A_S^T Y on the true support S, and zero elsewhere.
 
     For Gaussian amplitudes of that variance no method has a lower mean squared error.

@@ -1,6 +1,7 @@
 """Single-vector SBL."""
 
 from sbl_experiments.recovery.methods.m_sbl import MSbl
+from sbl_experiments.recovery.solver import Problem
 from sbl_experiments.support.solver import Card
 
 
@@ -11,5 +12,5 @@ class Sbl(MSbl):
         "Sparse Bayesian learning by EM, a vector at a time", "Wipf and Rao, IEEE Trans. Signal Process. 52(8), 2004"
     )
 
-    def is_joint(self) -> bool:
+    def is_joint(self, problem: Problem) -> bool:
         return False

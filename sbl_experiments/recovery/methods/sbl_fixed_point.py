@@ -4,10 +4,11 @@ import numpy as np
 from pydantic import Field
 
 from sbl_experiments.recovery.iteration import UpdateRule
+from sbl_experiments.recovery.solver import Problem
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
 # Far below the noise floor, where a variance has no effect. At exactly 0 it costs nothing more.
-_PRUNE = 1e-14
+_PRUNE = 1e-16
 
 
 class SblFixedPoint(UpdateRule):
@@ -26,7 +27,7 @@ class SblFixedPoint(UpdateRule):
     tolerance: Tolerance = 1e-7
     max_iter: StepLimit = 500
 
-    def is_joint(self) -> bool:
+    def is_joint(self, problem: Problem) -> bool:
         return self.joint
 
     def update(self, g: np.ndarray, z: np.ndarray, q: np.ndarray) -> np.ndarray:
