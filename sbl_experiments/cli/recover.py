@@ -105,10 +105,10 @@ def _scalars(found: "Recovery") -> dict[str, Any]:
 def _entries(found: "Recovery") -> list[dict[str, Any]]:
     """Those in the support, in order. With several vectors, each value is a list."""
     fields = {"x": found.x, "std": found.std, "probability": found.probability}
-    (indices,) = found.support.reshape(len(found.x), -1).any(axis=1).nonzero()
+    indices = sorted(set(found.support.nonzero()[0].tolist()))
     return [
         {"index": index} | {name: values[index].tolist() for name, values in fields.items() if values is not None}
-        for index in indices.tolist()
+        for index in indices
     ]
 
 
@@ -140,7 +140,7 @@ def _encoded(found: "Recovery", suffix: str) -> bytes:
         rows = found.x.reshape(len(found.x), -1).tolist()
         return "".join(",".join(repr(value).strip("()") for value in row) + "\n" for row in rows).encode()
     content = io.BytesIO()
-    fields = {"x": found.x, "std": found.std, "probability": found.probability} | _scalars(found)
+    fields: dict[str, Any] = {"x": found.x, "std": found.std, "probability": found.probability} | _scalars(found)
     fields = {name: value for name, value in fields.items() if value is not None} | {"format_version": 1}
     if suffix == ".npy":
         np.save(content, found.x)

@@ -81,7 +81,7 @@ class Search:
         self._columns, self._y = columns, y
         freedom = y.shape[1] * (1.0 if y.dtype.kind == "c" else 0.5)
         least = _ROUNDING / y.size
-        self._model = Model(*columns.shape, freedom, 1.0, least, np.inf, _FAINT / math.sqrt(2 * freedom))
+        self._model = Model(len(y), columns.shape[1], freedom, 1.0, least, np.inf, _FAINT / math.sqrt(2 * freedom))
         self._set = WorkingSet.first(columns, y)
         self._best = Fit(np.zeros(0, int), np.zeros((0, y.shape[1]), y.dtype), y)
         self._score, self._left, self._pivot = 0.0, 1.0, 1.0
