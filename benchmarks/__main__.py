@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 SPEED = {name: f"{name}:table" for name in ("targets", "evidence", "engine", "methods", "own_methods", "recordings")}
 PARTS = SPEED | {"measured_audio": "audio_accuracy:measured_table", "simulated_audio": "audio_accuracy:simulated_table"}
+PARTS |= {name: f"{name}:table" for name in ("intervals", "convergence")}
 
 
 def main(parts: list[str]) -> None:

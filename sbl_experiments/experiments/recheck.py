@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.verdicts import NOT_JUDGED, UNDECIDED
-from sbl_experiments.registry import solver_class
+from sbl_experiments.registry import METHODS, solver_class
 
 TIGHTER = 10
 _MOST_STEPS = 1_000_000
@@ -45,15 +45,19 @@ def claimed_labels(config: Config) -> tuple[str, ...]:
     return tuple(dict.fromkeys(label for claim in config.claims for label in (*claim.methods, *claim.beat)))
 
 
+def tightened_options(task: str, method: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What to change in a built-in method's `options`: nothing, if it has no tolerance."""
+    fields = solver_class(task, method).model_fields
+    tolerance = options.get("tolerance", fields["tolerance"].default if "tolerance" in fields else None)
+    if not tolerance:
+        return {}
+    changes = {"tolerance": float(tolerance) / TIGHTER}
+    if "max_iter" in fields and fields["max_iter"].default and "max_iter" not in options:
+        changes["max_iter"] = min(_MOST_STEPS, TIGHTER * fields["max_iter"].default)
+    return changes
+
+
 def _tightened(task: str, line: Any) -> Any:
     options = dict(line) if isinstance(line, dict) else {"name": line}
-    if ":" in options["name"]:
-        return line
-    fields = solver_class(task, options["name"].lower()).model_fields
-    tolerance = options.get("tolerance", fields["tolerance"].default if "tolerance" in fields else None)
-    if tolerance is None:
-        return line
-    options["tolerance"] = float(tolerance) / TIGHTER
-    if "max_iter" in fields and fields["max_iter"].default:
-        options.setdefault("max_iter", min(_MOST_STEPS, TIGHTER * fields["max_iter"].default))
-    return options
+    name = options["name"].lower()
+    return options | tightened_options(task, name, options) if name in METHODS[task] else line

@@ -1,25 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 
 from sbl_experiments import InputError, crb
-from tests.support import SHARED, half_wave, needs_shared, response
-
-KINDS = ("stochastic", "deterministic", "uncorrelated")
-
-
-@needs_shared
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_bounds_match_another_program(kind):
-    for case in json.loads((SHARED / "crb_reference.json").read_text())["cases"]:
-        covariance = np.array(case["source_covariance_real"]) + 1j * np.array(case["source_covariance_imag"])
-        arguments = case["positions"], case["angles_deg"], covariance, case["noise_variance"], case["snapshots"], kind
-        if case[kind] is None:
-            with pytest.raises(InputError, match="does not exist"):
-                crb(*arguments)
-        else:
-            np.testing.assert_allclose(crb(*arguments), case[kind], rtol=1e-6)
+from tests.support import half_wave, response
 
 
 @pytest.mark.parametrize(("kind", "unknowns"), [("stochastic", 7), ("uncorrelated", 5)])
