@@ -1,9 +1,14 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= py
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable
+endif
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraints constraints.txt --editable
 CONFIGS := $(wildcard configs/*.yaml)
 
-.PHONY: install demo test lint smoke figures docs bench weights constraints
+.PHONY: install demo test lint smoke figures docs bench weights constraints versions
 
 install: .venv/installed-dev
 
@@ -38,20 +43,24 @@ bench: .venv/installed-bench
 weights: install
 	for config in configs/training/*.yaml; do $(BIN)/sblx train $$config --out sbl_experiments/weights || exit 1; done
 
-constraints: $(BIN)/uv
+constraints: .venv/has-uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file constraints.txt
 
-$(BIN)/uv:
+versions: .venv/has-uv
+	UV=$(BIN)/uv .ci/versions
+
+.venv/has-uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt uv
+	touch $@
 
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/installed: pyproject.toml constraints.txt | .venv/has-uv
 	$(INSTALL) .
 	$(BIN)/python -m compileall -q sbl_experiments
 	touch $@
 
-.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/uv
+.venv/installed-%: pyproject.toml constraints.txt | .venv/has-uv
 	$(INSTALL) '.[$*]'
 	$(BIN)/python -m compileall -q sbl_experiments
 	touch $@ .venv/installed
