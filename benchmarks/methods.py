@@ -19,7 +19,6 @@ from sbl_experiments import estimate, recover
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.figures.tables import cell_text, markdown
 from sbl_experiments.kernels.peaks import pick_peaks
-from sbl_experiments.model.arrays import steering
 from sbl_experiments.registry import METHODS, solver_class
 
 SEED = 2027
@@ -84,29 +83,30 @@ class _Scene:
         return min(((name, *self.peer_costs[name]) for name, _ in peers), key=lambda peer: peer[2])
 
     def _doa_peers(self, method: str) -> Iterator[Peer]:
-        x, sources, line = self.data["x"], self.problem.sources, self.problem.line
+        x, sources, line = self.data["x"], self.problem.sources, self.problem.dictionary
+        positions, grid_deg = self.scenario.sensor_positions, line.grid.points[:, 0]
         peers = [
             peer
             for peer in peers_doa.PEERS.get(method, [])
             if line.sensors <= 16 or "CVXPY" not in peer[0] or "SVD" in peer[0]
         ]
         for name, peer in peers:
-            yield name, lambda trial, peer=peer: peer(x[trial], sources, line.positions, line.grid_deg)
+            yield name, lambda trial, peer=peer: peer(x[trial], sources, positions, grid_deg)
         if not peers:
-            yield "yardstick", lambda trial: line.grid_deg[yardstick().sbl(x[trial], line.steering, sources)]
+            yield "yardstick", lambda trial: grid_deg[yardstick().sbl(x[trial], line.steering[0], sources)]
 
     def _wideband_peers(self, method: str) -> Iterator[Peer]:
-        x, sources, grid = self.data["x"], self.problem.sources, self.problem.line.grid_deg
+        x, sources, grid = self.data["x"], self.problem.sources, self.problem.dictionary.grid
         if method in peers_wideband.PEERS:
             name, peer = peers_wideband.PEERS[method]
             yield name, lambda trial: peer(self.problem, x[trial])
             return
-        a = steering(self.task.setup(self.problem)["positions"], grid)
+        a = self.problem.dictionary.steering
 
         def vote(trial: int) -> np.ndarray:
             cells = np.concatenate([yardstick().sbl(*pair, sources) for pair in zip(x[trial], a, strict=True)])
-            votes = np.convolve(np.bincount(cells, minlength=len(grid)), [1, 2, 3, 2, 1], "same")
-            return np.sort(grid[pick_peaks(votes[None], sources)[0][0]])
+            votes = np.convolve(np.bincount(cells, minlength=len(grid.points)), [1, 2, 3, 2, 1], "same")
+            return np.sort(grid.points[pick_peaks(votes[None], grid.neighbours, sources)[0][0], 0])
 
         yield "yardstick on each bin", vote
 

@@ -16,13 +16,15 @@ import pyroomacoustics
 from doa_py import algorithm, arrays
 from scipy.signal import find_peaks
 
+from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.methods.l1_sracv import L1Sracv
 from sbl_experiments.doa.methods.l1_svd import L1Svd
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
 from sbl_experiments.doa.methods.root_music import root_music
 from sbl_experiments.doa.methods.ss_anm import SsAnm
 from sbl_experiments.doa.methods.struccovmle import Struccovmle
-from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
+from sbl_experiments.doa.problem import Problem, dictionary_of
+from sbl_experiments.model.manifolds import Manifold
 from tests.doa import convex_oracles
 
 Peer = Callable[[np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]
@@ -71,37 +73,37 @@ def _room_music(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np
     return _peaks(finder.grid.values, sources, grid_deg)
 
 
-def _posed(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> tuple[Snapshots, Problem]:
-    line = prepared_line(tuple(map(float, positions)), float(grid_deg[1] - grid_deg[0]))
-    return Snapshots(np.asarray(x, complex)[None], line.order), Problem(line, sources, x.shape[1])
+def _posed(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> tuple[Data, Problem]:
+    dictionary = dictionary_of(Manifold.of(positions), float(grid_deg[1] - grid_deg[0]))
+    return Data.of_snapshots(x[None, None], dictionary.order), Problem(dictionary, sources, x.shape[1])
 
 
 def _cvxpy_l1_svd(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> np.ndarray:
     data, problem = _posed(x, sources, positions, grid_deg)
     y, bound = L1Svd().pose(data, problem)
-    return _peaks(convex_oracles.l1_svd(problem.line.steering, y[0].T, bound[0])[1], sources, problem.line.grid_deg)
+    return _peaks(convex_oracles.l1_svd(problem.dictionary.steering[0], y[0].T, bound[0])[1], sources, grid_deg)
 
 
 def _cvxpy_l1_sracv(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> np.ndarray:
     data, problem = _posed(x, sources, positions, grid_deg)
-    line, fit = problem.line, L1Sracv().pose(data, problem)
+    line, fit = problem.dictionary, L1Sracv().pose(data, problem)
     noise = estimate_noise(data, problem)[0] + grid_misfit(line)
-    _, norms = convex_oracles.l1_sracv(line.steering, data.covariance[0], noise, fit.whiteners[0], fit.budget[0])
-    return _peaks(norms, sources, line.grid_deg)
+    _, norms = convex_oracles.l1_sracv(line.steering[0], data.covariance[0, 0], noise, fit.whiteners[0], fit.budget[0])
+    return _peaks(norms, sources, grid_deg)
 
 
 def _cvxpy_ss_anm(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> np.ndarray:
     data, problem = _posed(x, sources, positions, grid_deg)
     gram, tau = SsAnm().pose(data, problem)
-    _, toeplitz = convex_oracles.atomic_denoising(convex_oracles.smoothed(data.x[0], gram.shape[1]), tau[0])
-    return np.sort(root_music(toeplitz[None], problem.line, sources).angles_deg[0])
+    _, toeplitz = convex_oracles.atomic_denoising(convex_oracles.smoothed(data.x[0, 0], gram.shape[1]), tau[0])
+    return np.sort(root_music(toeplitz[None], problem.dictionary, sources).angles_deg[0])
 
 
 def _cvxpy_struccovmle(x: np.ndarray, sources: int, positions: np.ndarray, grid_deg: np.ndarray) -> np.ndarray:
     data, problem = _posed(x, sources, positions, grid_deg)
     noise = estimate_noise(data, problem)[0]
-    _, toeplitz = convex_oracles.likelihood_rounds(data.y[0].T, noise, np.eye(len(x)), Struccovmle().rounds)
-    return np.sort(root_music(toeplitz[None], problem.line, sources).angles_deg[0])
+    _, toeplitz = convex_oracles.likelihood_rounds(data.y[0, 0].T, noise, np.eye(len(x)), Struccovmle().rounds)
+    return np.sort(root_music(toeplitz[None], problem.dictionary, sources).angles_deg[0])
 
 
 PEERS: dict[str, list[tuple[str, Peer]]] = {

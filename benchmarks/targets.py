@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.measure import timed, timed_each, yardstick
 from sbl_experiments import estimate
 from sbl_experiments.figures.tables import markdown
-from sbl_experiments.model.arrays import angle_grid, steering
+from sbl_experiments.model.grids import angle_grid
 from sbl_experiments.model.scene import Scene
 
 IRREGULAR = {"positions": [0, 0.45, 1.1, 1.4, 2.05, 2.6, 3.3, 3.7]}
@@ -30,8 +30,8 @@ def table() -> str:
 
 def _rows(name: str, keys: dict[str, Any], trials: int, *methods: str) -> Iterator[list[Any]]:
     scene = Scene(**keys)
-    data, grid = scene.draw(np.random.default_rng(2), trials), angle_grid(scene.grid_step_deg)
-    x, a, sources = data["x"], steering(scene.sensor_positions, grid), scene.source_count
+    data, grid = scene.draw(np.random.default_rng(2), trials), angle_grid(scene.step_deg)
+    x, a, sources = data["x"], scene.manifold.response(grid[:, None])[0], scene.source_count
 
     def rmse(angles: Any) -> float:
         return float(np.sqrt(np.mean((np.array(angles) - data["true_deg"]) ** 2)))

@@ -6,7 +6,7 @@ from importlib import import_module
 from sbl_experiments.support.errors import InputError, unknown
 from sbl_experiments.support.solver import Solver
 
-_PACKAGES = {"doa": "doa.methods", "wideband": "doa.wideband", "audio": "doa.audio", "recovery": "recovery.methods"}
+_PACKAGES = {"doa": "doa.methods", "wideband": "doa.methods", "audio": "doa.audio", "recovery": "recovery.methods"}
 # Task, then name, then "module:class" in the task's package. A module is imported when its method is asked for.
 METHODS: dict[str, dict[str, str]] = {
     "doa": {
@@ -44,8 +44,9 @@ METHODS: dict[str, dict[str, str]] = {
         "gs-wspsf": "gs_wspsf:GsWspsf",
         "anm": "anm:Anm",
         "sbl": "sbl:Sbl",
-        "norm-music": "norm_music:NormMusic",
-        "srp-phat": "srp_phat:SrpPhat",
+        "norm-music": "music:NormMusic",
+        "srp-phat": "beamformer:SrpPhat",
+        "beamformer": "beamformer:Beamformer",
     },
     "recovery": {
         "l-sbl": "l_sbl:LSbl",

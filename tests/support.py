@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.problem import Problem, dictionary_of
+from sbl_experiments.model.manifolds import Manifold
+
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the folder of outside data is absent")
@@ -37,3 +41,10 @@ def snapshots(positions, angles_deg, count, snr_db, seed=0, trials=()):
     rng, lead = np.random.default_rng(seed), np.atleast_1d(trials).astype(int)
     signal = response(positions, angles_deg) @ gaussian(rng, *lead, len(angles_deg), count)
     return signal + 10 ** (-snr_db / 20) * gaussian(rng, *lead, len(positions), count)
+
+
+def posed(x, positions, sources, step=1.0, wavenumbers=(1.0,), **space):
+    """The data and the problem, for [trials x] [bins x] sensors x snapshots."""
+    dictionary = dictionary_of(Manifold.of(positions, wavenumbers, **space), step)
+    data = Data.of_snapshots(x.reshape(-1, len(wavenumbers), *x.shape[-2:]), dictionary.order)
+    return data, Problem(dictionary, sources, x.shape[-1])

@@ -16,6 +16,7 @@ from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import percentile_interval, resampled_means, wilson
 from sbl_experiments.experiments.store import answered
 from sbl_experiments.experiments.sweep import point_matches
+from sbl_experiments.model.placement import true_points
 
 # A distribution is kept at this many evenly spaced ranks, and as many again that crowd towards its upper tail.
 _RANKS = 150
@@ -35,15 +36,17 @@ def exhibit(results: Results, picture: str, trial: Replay | None = None) -> Any:
 
 def spectra(results: Results, trial: Replay) -> Spectra:
     """Of a task that finds directions."""
-    grid = trial.problem.line.grid_deg[:, None]
+    grid = trial.problem.dictionary.grid.points
+    space = trial.problem.dictionary.space
+    coordinates = ("angle" if space.broadside else "azimuth", *["elevation"] * space.elevation, *["range"] * space.near)
     return Spectra(
         _which(trial),
-        ("angle",),
+        coordinates,
         grid,
-        trial.data["true_deg"][0][:, None],
-        {label: found.angles_deg[0][:, None] for label, found in trial.answers.items()},
+        true_points(trial.data)[0],
+        {label: found.points[0] for label, found in trial.answers.items()},
         {
-            label: found.spectrum[0].reshape(len(grid), -1)
+            label: found.spectrum[0][:, None] if found.by_bin is None else found.by_bin[0].T
             for label, found in trial.answers.items()
             if found.spectrum is not None
         },

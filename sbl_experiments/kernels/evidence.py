@@ -28,37 +28,36 @@ _LEVINSON_LIMIT = 1e-6
 
 
 class Lags(NamedTuple):
-    """The distinct differences between sensor positions."""
+    """The pairs of sensors whose entries of C may differ."""
 
-    offsets: np.ndarray  # P x dimensions, in the positions' unit; the first is 0
-    numbers: np.ndarray  # N x N: offsets[numbers[i, j]] = position i - position j, for i >= j
+    pairs: np.ndarray  # P x 2: one pair (i, j) with each lag; the first lag is the diagonal's
+    numbers: np.ndarray  # N x N: the lag of sensors i and j, for i >= j
     toeplitz: bool
 
     @staticmethod
-    def of(positions: np.ndarray) -> "Lags":
-        """From N positions on a line, or N x dimensions."""
+    def of(positions: np.ndarray, shared: bool = True) -> "Lags":
+        """From N or N x dimensions positions. Pairs the same offset apart are not `shared` if sources are near."""
         points = positions.reshape(len(positions), -1)
         rows, columns = np.tril_indices(len(points), -1)
         order = np.lexsort((columns, rows - columns))  # by diagonal, so a uniform line's lag k gets number k
         rows, columns = rows[order], columns[order]
         differences = points[rows] - points[columns]
         rounded = np.round(differences / (np.abs(differences).max() or 1.0) * 2**40 + 0.1234)
-        _, first, group = np.unique(rounded, axis=0, return_index=True, return_inverse=True)
+        _, first, group = np.unique(rounded if shared else order, axis=0, return_index=True, return_inverse=True)
         numbers = np.zeros((len(points), len(points)), np.uint32)
         numbers[rows, columns] = 1 + np.argsort(np.argsort(first))[group.ravel()]
-        offsets = np.vstack([np.zeros(points.shape[1]), differences[np.sort(first)]])
-        return Lags(offsets, numbers, bool(np.array_equal(numbers[rows, columns], rows - columns)))
+        pairs = np.vstack([[0, 0], np.column_stack([rows, columns])[np.sort(first)]])
+        return Lags(pairs, numbers, shared and bool(np.array_equal(numbers[rows, columns], rows - columns)))
 
-    def table(self, directions: np.ndarray) -> np.ndarray:
-        """Rows 2p and 2p + 1 are the real and imaginary part of exp(-j 2 pi offset_p . direction_m); 2P x M, padded.
-
-        `directions` is M or M x dimensions: sin(theta) over the wavelength for a line. For another frequency, scale it.
-        """
-        directions = directions.reshape(len(directions), -1)
-        table = padded_zeros(2 * len(self.offsets), len(directions))
-        for lag, offset in enumerate(self.offsets):
-            phase = -2 * np.pi * (directions @ offset)
-            table[2 * lag, : len(phase)], table[2 * lag + 1, : len(phase)] = np.cos(phase), np.sin(phase)
+    def table(self, steering: np.ndarray) -> np.ndarray:
+        """Rows 2p and 2p + 1 are the real and imaginary part of a_i conj(a_j) for pair p, from ... x N x M steering
+        vectors; ... x 2P x M, padded."""
+        points = steering.shape[-1]
+        table = padded_zeros(*steering.shape[:-2], 2 * len(self.pairs), points)
+        table[..., 0, :points] = 1.0
+        for lag, (i, j) in enumerate(self.pairs[1:].tolist(), 1):
+            entries = steering[..., i, :] * steering[..., j, :].conj()
+            table[..., 2 * lag, :points], table[..., 2 * lag + 1, :points] = entries.real, entries.imag
         return table
 
 
@@ -90,7 +89,7 @@ class Workspace(NamedTuple):
             block[sensors:-columns],
             block[-columns:],
         )
-        at_lags, vectors = np.zeros((3, len(lags.offsets)), complex), np.zeros((2, sensors), complex)
+        at_lags, vectors = np.zeros((3, len(lags.pairs)), complex), np.zeros((2, sensors), complex)
         lag_values, q_sums, z_sums = at_lags[0], at_lags[1], at_lags[2]
         live = np.arange(0, len(q) + 1, WIDTH)
         live[-1] = len(q) // WIDTH
@@ -202,6 +201,17 @@ def evaluate(work: Workspace, table: np.ndarray) -> None:
         store(work.q, n, fma(one, qn, qn_odd))
         store(work.z, m, fma(one, zm, zm_odd))
         store(work.z, n, fma(one, zn, zn_odd))
+
+
+@inline
+def pool_bin(work: Workspace, g: np.ndarray, first: bool, sums: np.ndarray, power: np.ndarray) -> None:
+    """Add the q and z of the bin just evaluated to the band's two `sums`, and set its posterior mean's `power`."""
+    for m in range(len(g)):
+        sums[0, m] = work.q[m] if first else sums[0, m] + work.q[m]
+    for m in range(len(g)):
+        sums[1, m] = work.z[m] if first else sums[1, m] + work.z[m]
+    for m in range(len(g)):
+        power[m] = g[m] * g[m] * abs(work.z[m])
 
 
 @inline

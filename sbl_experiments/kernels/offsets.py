@@ -26,6 +26,7 @@ class Offsets(NamedTuple):
 
     atoms: np.ndarray  # M x N: a on the grid
     tangents: np.ndarray  # M x N: d on the grid
+    neighbours: np.ndarray  # of the grid
     reach: float  # the largest offset
     cells: np.ndarray  # K
     shifts: np.ndarray  # K: b
@@ -38,12 +39,13 @@ class Offsets(NamedTuple):
     vectors: np.ndarray
 
     @staticmethod
-    def create(atoms: np.ndarray, tangents: np.ndarray, reach: float, count: int) -> "Offsets":
+    def create(atoms: np.ndarray, tangents: np.ndarray, neighbours: np.ndarray, reach: float, count: int) -> "Offsets":
         """For `count` cells."""
         sensors = atoms.shape[1]
         return Offsets(
             atoms,
             tangents,
+            neighbours,
             reach,
             np.zeros(count, np.int64),
             np.zeros(count),

@@ -11,16 +11,26 @@ from sbl_experiments.support.jit import inline, kernel
 
 
 @inline
-def find_peaks(spectrum: np.ndarray, cells: np.ndarray) -> bool:
-    """Fill `cells` with the highest local maxima, highest first; the ends count.
+def _is_peak(spectrum: np.ndarray, neighbours: np.ndarray, m: int) -> bool:
+    """Of equal neighbours, the first counts."""
+    for place in range(neighbours.shape[1]):
+        other = neighbours[m, place]
+        if spectrum[other] > spectrum[m] or (spectrum[other] == spectrum[m] and other < m):
+            return False
+    return True
+
+
+@inline
+def find_peaks(spectrum: np.ndarray, neighbours: np.ndarray, cells: np.ndarray) -> bool:
+    """Fill `cells` with the highest local maxima, highest first, on a grid with these M x any `neighbours`.
 
     With too few maxima, the highest other cells fill the rest and the result is False.
     """
-    wanted, last = len(cells), len(spectrum) - 1
+    wanted, last = len(cells), len(neighbours) - 1
     found, lowest = 0, -np.inf
     for m in range(last + 1):
         height = spectrum[m]
-        if height > lowest and (m == 0 or height > spectrum[m - 1]) and (m == last or height >= spectrum[m + 1]):
+        if height > lowest and _is_peak(spectrum, neighbours, m):
             place = min(found, wanted - 1)
             while place and spectrum[cells[place - 1]] < height:
                 cells[place] = cells[place - 1]
@@ -42,50 +52,37 @@ def find_peaks(spectrum: np.ndarray, cells: np.ndarray) -> bool:
 
 
 @kernel
-def _pick(spectra: np.ndarray, grid: np.ndarray, cells: np.ndarray, places: np.ndarray, resolved: np.ndarray) -> None:
+def _pick(spectra: np.ndarray, neighbours: np.ndarray, cells: np.ndarray, resolved: np.ndarray) -> None:
     for trial in range(len(spectra)):
-        spectrum = spectra[trial, : len(grid)]
-        resolved[trial] = find_peaks(spectrum, cells[trial])
-        total = 0.0
-        for height in spectrum:
-            total += height
-        for k in range(cells.shape[1]):
-            places[trial, k] = grid[cells[trial, k]] if np.isfinite(total) else np.nan
+        resolved[trial] = find_peaks(spectra[trial], neighbours, cells[trial])
 
 
-def read_peaks(spectra: np.ndarray, grid: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For trials x M spectra, which may be padded past the grid: the cells of the `count` highest peaks, their places
-    on the grid (NaN for a spectrum that is not finite), and whether each trial had that many."""
-    shape = len(spectra), count
-    found = np.empty(shape, np.int64), np.empty(shape), np.empty(len(spectra), bool)
-    _pick(np.ascontiguousarray(spectra, float), grid, *found)
+def pick_peaks(spectra: np.ndarray, neighbours: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For trials x M spectra, which may be padded: the cells of the `count` highest peaks, and whether each trial had
+    that many."""
+    found = np.empty((len(spectra), count), np.int64), np.empty(len(spectra), bool)
+    _pick(np.ascontiguousarray(spectra, float), neighbours, *found)
     return found
 
 
-def pick_peaks(spectra: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The cells and the flags of `read_peaks`, for spectra with no padding."""
-    return read_peaks(spectra, np.zeros(spectra.shape[1]), count)[::2]
-
-
 class PeakFit(NamedTuple):
-    """Scratch space for `residual_noise`."""
+    """Scratch space for `peaks_moved` and `residual_noise`."""
 
-    cells: np.ndarray
-    fitted_cells: np.ndarray  # the peaks that `noise` belongs to; set the first to -1 for new data
-    noise: np.ndarray
+    neighbours: np.ndarray
+    cells: np.ndarray  # 0 to K - 1, until `peaks_moved` is called
+    last_cells: np.ndarray  # set the first to -1 for new data
     basis: np.ndarray
     triangle: np.ndarray
     adjoint: np.ndarray
     overlaps: np.ndarray
 
     @staticmethod
-    def create(sources: int, sensors: int, columns: int) -> "PeakFit":
+    def create(neighbours: np.ndarray, sources: int, sensors: int, columns: int) -> "PeakFit":
         """For at most `columns` data rows."""
-        cells, fitted_cells = np.full((2, sources), -1)
         return PeakFit(
-            cells,
-            fitted_cells,
-            np.zeros(1),
+            neighbours,
+            np.arange(sources),
+            np.full(sources, -1),
             np.zeros((sources, sensors), complex),
             np.zeros((sources, sources), complex),
             padded_zeros(sensors, sources, dtype=complex),
@@ -94,31 +91,32 @@ class PeakFit(NamedTuple):
 
 
 @inline
-def residual_noise(fit: PeakFit, spectrum: np.ndarray, atoms: np.ndarray, y: np.ndarray) -> float:
-    """sum_l ||y_l - P y_l||^2 / (N - K), where P projects on the rows of `atoms` at the spectrum's K < N peaks.
-
-    The peaks soon stand still, and the projection is only redone when they move.
-    """
-    sources, sensors = fit.basis.shape
-    find_peaks(spectrum, fit.cells)
+def peaks_moved(fit: PeakFit, spectrum: np.ndarray) -> bool:
+    """Set `fit.cells` to the spectrum's K peaks. They soon stand still, and `residual_noise` with them."""
+    find_peaks(spectrum, fit.neighbours, fit.cells)
     moved = False
+    for k in range(len(fit.cells)):
+        moved |= fit.cells[k] != fit.last_cells[k]
+        fit.last_cells[k] = fit.cells[k]
+    return moved
+
+
+@inline
+def residual_noise(fit: PeakFit, atoms: np.ndarray, y: np.ndarray) -> float:
+    """sum_l ||y_l - P y_l||^2 / (N - K), where P projects on the K < N rows `fit.cells` of `atoms`."""
+    sources, sensors = fit.basis.shape
     for k in range(sources):
-        moved |= fit.cells[k] != fit.fitted_cells[k]
-        fit.fitted_cells[k] = fit.cells[k]
-    if moved:
+        for n in range(sensors):
+            fit.basis[k, n] = atoms[fit.cells[k], n]
+    orthonormalise(fit.basis, fit.triangle)
+    for k in range(sources):
+        for n in range(sensors):
+            fit.adjoint[n, k] = fit.basis[k, n].conjugate()
+    product(y, fit.adjoint, fit.overlaps, len(y), sensors, 1.0)
+    left = 0.0
+    for row in range(len(y)):
+        for n in range(sensors):
+            left += abs2(y[row, n])
         for k in range(sources):
-            for n in range(sensors):
-                fit.basis[k, n] = atoms[fit.cells[k], n]
-        orthonormalise(fit.basis, fit.triangle)
-        for k in range(sources):
-            for n in range(sensors):
-                fit.adjoint[n, k] = fit.basis[k, n].conjugate()
-        product(y, fit.adjoint, fit.overlaps, len(y), sensors, 1.0)
-        left = 0.0
-        for row in range(len(y)):
-            for n in range(sensors):
-                left += abs2(y[row, n])
-            for k in range(sources):
-                left -= abs2(fit.overlaps[row, k])
-        fit.noise[0] = max(left / (sensors - sources), NOISE_FLOOR)
-    return fit.noise[0]
+            left -= abs2(fit.overlaps[row, k])
+    return max(left / (sensors - sources), NOISE_FLOOR)

@@ -1,87 +1,71 @@
 """Off-grid refinement, open to every method.
 
-Both kinds lower the residual sum_j ||Y_j - A_j(theta) S_j||^2 over K angles, with the amplitudes S_j of every frequency
-bin j refitted. `taylor` takes one Gauss-Newton step, which is eq. (41) of Li et al. (2024) restricted to the K peaks.
-`ml` repeats it to convergence, which is the nearest deterministic maximum-likelihood estimate. Steps are taken in
-sin(theta), where the derivative does not vanish at endfire.
+It lowers the residual sum_j ||Y_j - A_j S_j||^2 over K waves, with the amplitudes S_j of every frequency bin j
+refitted. One Gauss-Newton step is eq. (41) of Li et al. (2024) restricted to the K peaks. Repeated to convergence, it
+gives the nearest deterministic maximum-likelihood estimate.
 """
-
-from typing import Literal
 
 import numpy as np
 
 from sbl_experiments.kernels.linalg import orthonormalise, remove_span, solve_positive
+from sbl_experiments.kernels.waves import Geometry, copy_wave, is_blocked, move, shorten, trace
 from sbl_experiments.support.jit import kernel
 
-Refinement = Literal["none", "taylor", "ml"]
-_ML_STEPS = 40
+TO_CONVERGENCE = 40
 
 
-def refine(
-    y: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray, kind: Refinement, reach_deg: float
-) -> np.ndarray:
-    """Move each of trials x K angles by at most `reach_deg`.
-
-    `y` is trials x bins x rows x N, and `positions` is bins x N in each bin's wavelengths. With K >= N every set of
-    angles fits, and none moves.
-    """
-    if kind == "none" or not 0 < angles_deg.shape[1] < positions.shape[1]:
-        return angles_deg
-    return fit_angles(y, positions, angles_deg, reach_deg, 1 if kind == "taylor" else _ML_STEPS)[0]
-
-
-def fit_angles(
-    y: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray, reach_deg: float, steps: int = _ML_STEPS
+def fit_waves(
+    y: np.ndarray, geometry: Geometry, waves: np.ndarray, boxes: np.ndarray | None = None, steps: int = TO_CONVERGENCE
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `refine`, with a step limit. Also returns each trial's residual at the last angles that were evaluated."""
-    low, sines, high = (
-        np.sin(np.radians(np.clip(angles_deg + shift, -90, 90))) for shift in (-reach_deg, 0, reach_deg)
-    )
-    centred = positions - positions.mean(axis=1, keepdims=True)
-    residuals = np.empty(len(y))
-    _descend(np.ascontiguousarray(y), -2 * np.pi * centred, sines, low, high, steps, residuals)
-    return np.degrees(np.arcsin(sines)), residuals
+    """Move trials x K x 4 waves, within trials x K x 2 x 4 `boxes` if given, to fit trials x J x rows x N data.
+
+    Also returns each trial's residual at the last waves that were evaluated.
+    """
+    waves, residuals = np.array(waves, order="C"), np.empty(len(y))
+    if boxes is None:
+        boxes = waves[..., None, :] + np.array([[-2.0], [2.0]])
+    _descend(np.ascontiguousarray(y), geometry.fresh(), waves, np.ascontiguousarray(boxes), steps, residuals)
+    return waves, residuals
 
 
 @kernel
 def _descend(
-    y: np.ndarray,
-    slopes: np.ndarray,
-    sines: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    steps: int,
-    residuals: np.ndarray,
+    y: np.ndarray, geometry: Geometry, waves: np.ndarray, boxes: np.ndarray, steps: int, residuals: np.ndarray
 ) -> None:
     trials, bins, rows, sensors = y.shape
-    sources = sines.shape[1]
-    vectors = np.empty((2 * sources + 1, sensors), np.complex128)
+    sources, dimensions = waves.shape[1], len(geometry.tangents)
+    unknowns = sources * dimensions
+    vectors = np.empty((sources + unknowns + 1, sensors), np.complex128)
     basis, tangents, rest = vectors[:sources], vectors[sources:-1], vectors[-1]
-    small = np.empty((2 * sources + 1, sources), np.complex128)
-    triangle, overlaps, amplitudes = small[:sources], small[sources:-1], small[-1]
-    real = np.empty((sources + 2, sources))
-    hessian, step, accepted = real[:sources], real[-2], real[-1]
+    small = np.empty((sources + unknowns + 2, unknowns), np.complex128)
+    triangle, overlaps, amplitudes, weights = small[:sources], small[sources:-2], small[-2], small[-1]
+    real, accepted = np.empty((unknowns + 2, unknowns)), np.empty((sources, 4))
+    hessian, pull, step = real[:unknowns], real[-2], real[-1]
     for trial in range(trials):
-        u = sines[trial]
+        now = waves[trial]
         best = np.inf
         for _ in range(steps):
             residual = 0.0
-            for k in range(sources):
-                step[k] = 0.0
-                for i in range(sources):
-                    hessian[k, i] = 0.0
+            for a in range(unknowns):
+                pull[a] = 0.0
+                for b in range(unknowns):
+                    hessian[a, b] = 0.0
             for j in range(bins):
+                turn = geometry.turns[j]
                 for k in range(sources):
+                    trace(geometry, now[k])
                     for n in range(sensors):
-                        basis[k, n] = complex(np.cos(slopes[j, n] * u[k]), np.sin(slopes[j, n] * u[k]))
-                        tangents[k, n] = 1j * slopes[j, n] * basis[k, n]
+                        phase = turn * geometry.paths[0, n]
+                        basis[k, n] = complex(np.cos(phase), np.sin(phase))
+                        for d in range(dimensions):
+                            tangents[k * dimensions + d, n] = 1j * turn * geometry.paths[1 + d, n] * basis[k, n]
                 orthonormalise(basis, triangle)
-                for k in range(sources):
-                    remove_span(tangents[k], basis, sources, amplitudes)
-                    for i in range(k + 1):
-                        overlaps[i, k] = 0.0
+                for b in range(unknowns):
+                    remove_span(tangents[b], basis, sources, amplitudes)
+                    for a in range(b + 1):
+                        overlaps[a, b] = 0.0
                         for n in range(sensors):
-                            overlaps[i, k] += tangents[i, n].conjugate() * tangents[k, n]
+                            overlaps[a, b] += tangents[a, n].conjugate() * tangents[b, n]
                 for row in range(rows):
                     for n in range(sensors):
                         rest[n] = y[trial, j, row, n]
@@ -90,22 +74,29 @@ def _descend(
                         for i in range(k + 1, sources):
                             amplitudes[k] -= triangle[i, k] * amplitudes[i]
                         amplitudes[k] *= triangle[k, k]
+                        for d in range(dimensions):
+                            weights[k * dimensions + d] = amplitudes[k]
+                    for a in range(unknowns):
                         for n in range(sensors):
-                            step[k] += ((amplitudes[k] * tangents[k, n]).conjugate() * rest[n]).real
-                        for i in range(k, sources):
-                            hessian[k, i] += (amplitudes[k].conjugate() * amplitudes[i] * overlaps[k, i]).real
-            moved = 0.0
+                            pull[a] += ((weights[a] * tangents[a, n]).conjugate() * rest[n]).real
+                        for b in range(a, unknowns):
+                            hessian[a, b] += (weights[a].conjugate() * weights[b] * overlaps[a, b]).real
             if residual <= best:
                 best = residual
-                solve_positive(hessian, step)
                 for k in range(sources):
-                    accepted[k] = u[k]
-                    u[k] = min(max(u[k] + step[k], low[trial, k]), high[trial, k])
+                    copy_wave(now[k], accepted[k])
+                    for d in range(dimensions):
+                        a = k * dimensions + d
+                        step[a] = pull[a]
+                        if is_blocked(geometry, now[k], d, pull[a]):
+                            hessian[a, a] = 0.0
+                solve_positive(hessian, step)
             else:
                 for k in range(sources):
-                    u[k] = 0.5 * (u[k] + accepted[k])
+                    shorten(accepted[k], now[k], step[k * dimensions : (k + 1) * dimensions], 0.5)
+            moved = 0.0
             for k in range(sources):
-                moved = max(moved, abs(u[k] - accepted[k]))
+                moved = max(moved, move(geometry, accepted[k], step[k * dimensions :], boxes[trial, k], now[k]))
             if moved < 1e-8:
                 break
         residuals[trial] = best

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbl_experiments.model import arrays
+from sbl_experiments.model.grids import angle_grid
 
 
 class Sources(NamedTuple):
@@ -35,7 +35,7 @@ class Sky:
         """A line has no rings."""
         self.step_deg = step_deg
         if not rings:
-            self.grid_deg = arrays.angle_grid(step_deg)
+            self.grid_deg = angle_grid(step_deg)
             self.directions = np.sin(np.radians(self.grid_deg))[:, None]
             cells = np.arange(len(self.grid_deg))
             self.neighbours: np.ndarray = np.clip(cells[:, None] + [-1, 1], 0, len(cells) - 1)

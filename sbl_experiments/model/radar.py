@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sbl_experiments.model.arrays import steering
+from sbl_experiments.model.manifolds import Manifold
 
 SECTOR_DEG = 45.0
 TARGET_ANGLE_BINS = (2, 4)
@@ -41,9 +41,9 @@ class Radar:
         a and b steer the transmitters and the receivers, S is the code padded with zeros, and J_r delays by r samples.
         """
         code = (-1.0) ** np.bitwise_count(np.arange(self.transmitters)[:, None] & np.arange(self.code_length))
-        sent = steering(0.5 * np.arange(self.transmitters), self.angles_deg).T @ code
+        sent = self._steering(self.transmitters).T @ code
         delayed = np.stack([np.pad(sent, ((0, 0), (r, self.range_bins - 1 - r))) for r in range(self.range_bins)])
-        received = steering(0.5 * np.arange(self.receivers), self.angles_deg)
+        received = self._steering(self.receivers)
         echoes = np.einsum("rat,ma->tmra", delayed, received).reshape(-1, self.range_bins * self.angle_bins)
         return np.block([[echoes.real, -echoes.imag], [echoes.imag, echoes.real]])
 
@@ -61,3 +61,6 @@ class Radar:
     def image(self, x: np.ndarray) -> np.ndarray:
         """Range bins x angle bins: the scatterers' magnitudes in a real L x N signal, as RMS over the sweeps."""
         return np.sqrt((x.reshape(-1, self.range_bins, self.angle_bins) ** 2).sum(axis=0) / len(x))
+
+    def _steering(self, antennas: int) -> np.ndarray:
+        return Manifold.of(0.5 * np.arange(antennas)).response(self.angles_deg[:, None])[0]

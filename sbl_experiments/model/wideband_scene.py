@@ -5,8 +5,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from sbl_experiments.model import arrays, waveforms
+from sbl_experiments.model import waveforms
 from sbl_experiments.model.frames import Framing, Window
+from sbl_experiments.model.manifolds import Manifold, paths
+from sbl_experiments.model.placement import truths_of
 from sbl_experiments.model.scene import Scene
 from sbl_experiments.model.signals import complex_gaussian, draw_sources
 from sbl_experiments.support.errors import SettingError
@@ -52,7 +54,7 @@ class WidebandScene(Scene):
             raise SettingError(("correlation",), "a signal in time fixes how its frames relate; use waveform: gaussian")
         if self.source_correlation and self.waveform == "chirp":
             raise SettingError(("source_correlation",), "the chirps are uncorrelated; use waveform: noise or gaussian")
-        if (crossing := np.ptp(self.sensor_positions) * self.sample_rate_hz / high) > self.frame_length:
+        if (crossing := self.manifold_at([1.0]).aperture * self.sample_rate_hz / high) > self.frame_length:
             raise SettingError(
                 ("frame_length",), f"a wave takes {crossing:.0f} samples to cross this array; give a longer frame"
             )
@@ -77,35 +79,34 @@ class WidebandScene(Scene):
         return self.framing.frequencies_hz(self.bins)
 
     @property
-    def wavenumbers(self) -> np.ndarray:
-        """J factors that turn positions into each bin's wavelengths."""
-        return self.frequencies_hz / self.band_hz[1]
+    def manifold(self) -> Manifold:
+        return self.manifold_at(self.frequencies_hz / self.band_hz[1])
 
     def draw(self, rng: np.random.Generator, trials: int) -> dict[str, np.ndarray]:
-        """`x` (trials x J x N x L) and `true_deg` (trials x K); for Gaussian bins also `signals` (trials x J x K x L).
+        """`x` (trials x J x N x L) and the truths (trials x K); for Gaussian bins also `signals` (trials x J x K x L).
 
         Errors of gain and phase, and the coupling, are the same in every bin, and leave the noise alone.
         """
-        angles = self.draw_angles(rng, trials)
+        points, manifold = self.draw_points(rng, trials), self.manifold
         positions, gains = self.draw_flaws(rng, trials)
-        data, shape = {"true_deg": angles}, (trials, len(self.bins), -1, self.snapshots)
+        data, shape = truths_of(manifold.space, points), (trials, len(self.bins), -1, self.snapshots)
         if self.waveform == "gaussian":
             count = trials * len(self.bins)
             signals = draw_sources(rng, count, self.powers, self.source_correlation, self.beta, self.snapshots)
             data["signals"] = signals.reshape(shape)
-            heard = arrays.steering(self.wavenumbers[:, None] * positions[:, None], angles[:, None]) @ data["signals"]
+            heard = manifold.response_at(positions, points) @ data["signals"]
             noise = complex_gaussian(rng, *heard.shape)
         else:
-            samples = self._draw_in_time(rng, positions, angles)
+            samples = self._draw_in_time(rng, positions, points)
             heard = self.framing.transform(samples, self.bins)
             noise = self.framing.transform(rng.standard_normal(samples.shape), self.bins)
         if self.coupling:
             heard = self.coupling_matrix() @ heard
         return {"x": gains[:, None, :, None] * heard + np.sqrt(self.noise_variance) * noise} | data
 
-    def _draw_in_time(self, rng: np.random.Generator, positions: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
+    def _draw_in_time(self, rng: np.random.Generator, positions: np.ndarray, points: np.ndarray) -> np.ndarray:
         low, high = (edge / self.sample_rate_hz for edge in self.band_hz)
-        delays = positions[:, :, None] * np.sin(np.radians(angles_deg))[:, None] / high
+        delays = paths(positions, self.space.directions(points), self.space.ranges(points)) / high
         # White noise of unit variance has this much of it within the band.
         powers = self.powers * 2 * (high - low)
         samples = self.framing.samples_for(self.snapshots)

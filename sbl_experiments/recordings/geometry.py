@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from sbl_experiments.kernels.sky import aperture
-from sbl_experiments.model.arrays import ANGLE_CONVENTION, MAX_SENSORS
+from sbl_experiments.model.arrays import MAX_SENSORS
+from sbl_experiments.model.spaces import ANGLE_CONVENTION
 from sbl_experiments.recordings.findings import Finding
 from sbl_experiments.recordings.positions import read_positions
 from sbl_experiments.recordings.request import SPEED_OF_SOUND, Request

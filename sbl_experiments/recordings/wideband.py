@@ -18,7 +18,7 @@ from sbl_experiments.recordings.geometry import Geometry
 from sbl_experiments.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from sbl_experiments.doa.wideband.data import Bins
+    from sbl_experiments.doa.data import Data
 
 DEFAULT_METHOD = "onset"
 _SPEECH_HZ = (500, 8000)
@@ -81,34 +81,27 @@ class Wideband:
         return lambda sources: Finding(self._sources(mixture.find(sources), power), self._sky.grid_deg, spectrum)
 
     def _other_finder(self, mixture: Mixture, power: float, start: int, stop: int) -> Finder:
-        from sbl_experiments.doa.wideband.problem import Band, BandLine, Problem
-        from sbl_experiments.doa.wideband.solver import GridSolver, WidebandSolver
+        from sbl_experiments.doa.method import Method
+        from sbl_experiments.doa.problem import Problem, dictionary_of
+        from sbl_experiments.model.manifolds import Manifold
         from sbl_experiments.registry import solver_class
 
-        solver = cast(WidebandSolver, solver_class("wideband", self.method)())
+        solver = cast(Method, solver_class("wideband", self.method)())
         framing, bins = self._framing(_COVARIANCE_SECONDS)
-        wavenumbers, on_line = framing.frequencies_hz(bins) / self._speed, self._positions.shape[1] == 1
-        sky = self._sky if on_line else Sky.resolving(self._in_wavelengths, 2)
-        if on_line:
-            band: Band = BandLine(self._positions[:, 0], wavenumbers, sky.step_deg)
-        elif isinstance(solver, GridSolver):
-            band = Band(self._positions, wavenumbers, sky.directions, sky.neighbours)
-        else:
-            raise InputError(f"{self.method} needs a uniform line, and these sensors lie on a plane")
+        manifold = Manifold.of(self._positions, framing.frequencies_hz(bins) / self._speed)
+        band = dictionary_of(manifold, self._sky.step_deg)
+        on_line, sky = manifold.space.is_line, self._sky
         data = cache(lambda: self._covariances(framing, bins, start, stop, band.order))
 
         def find(sources: int | None) -> Finding:
             count = len(mixture.find(None).directions) if sources is None else sources
-            problem = Problem(band, max(count, 1), (stop - start) // framing.hop, has_frames=False)
+            problem = Problem(band, max(count, 1), (stop - start) // framing.hop, has_snapshots=False)
             if obstacle := solver.obstacle(problem):
                 raise InputError(f"{self.method} {obstacle}")
-            if on_line:
-                found = solver.solve(data(), problem)
-                assert found.spectrum is not None
-                heights, directions = found.spectrum[0].sum(axis=1), np.sin(np.radians(found.angles_deg.T[:count]))
-            else:
-                heights = cast(GridSolver, solver).scan(data(), problem).height[0, : band.points]
-                directions = sky.peaks(heights, count)
+            found = solver.solve(data(), problem)
+            assert found.spectrum is not None
+            directions = band.space.waves(found.points[0, :count])[:, : 2 - on_line]
+            heights = found.spectrum[0, band.grid.nearest(np.pad(sky.directions, [(0, 0), (0, 2 + on_line)]))]
             return Finding(self._sources(_judged(directions, mixture), power), sky.grid_deg, sky.profile(heights))
 
         return find
@@ -121,15 +114,15 @@ class Wideband:
         aliases = [self._sky.aliases(positions, own, 0.9) if narrow else none for own in found.directions]
         return sources_of(found, power, aliases)
 
-    def _covariances(self, framing: Framing, bins: range, start: int, stop: int, order: np.ndarray) -> "Bins":
-        from sbl_experiments.doa.wideband.data import Covariances, phase_only
+    def _covariances(self, framing: Framing, bins: range, start: int, stop: int, order: np.ndarray) -> "Data":
+        from sbl_experiments.doa.data import Data
 
         sums, count = np.zeros((2, 1, len(bins), len(order), len(order)), complex), 0
         for frames in self._frames(framing, bins, start, stop):
             count += frames.shape[2]
-            for total, x in zip(sums, (frames.astype(complex), phase_only(frames).astype(complex)), strict=True):
+            for total, x in zip(sums, (frames.astype(complex), np.sign(frames).astype(complex)), strict=True):
                 total += x @ x.conj().mT
-        return Covariances(sums[0] / count, order, sums[1] / count)
+        return Data.of_covariance(sums[0] / count, order, sums[1] / count)
 
     def _framing(self, seconds: float) -> tuple[Framing, range]:
         """Frames also last long enough for a wave to cross the array many times, and for the band to hold some bins."""

@@ -19,3 +19,16 @@ def real_numbers(name: str, value: Any, shape: tuple[int, ...] | None, wanted: s
     if not (fits and array.dtype.kind in "iuf" and all(map(math.isfinite, array.flat))):
         raise InputError(f"{name}: got {reprlib.repr(value)}; give {wanted}, real and finite")
     return array.astype(float).reshape(-1 if shape is None else shape)
+
+
+def sensor_positions(value: Any) -> np.ndarray:
+    """`value` as N, N x 2 or N x 3 finite floats, not all in one place."""
+    wanted = "N numbers for a line, or N rows of [x, y] or [x, y, z]"
+    try:
+        shape = np.shape(value)
+    except ValueError:  # ragged
+        shape = ()
+    positions = real_numbers("positions", value, shape if shape[1:] in ((1,), (2,), (3,)) else None, wanted)
+    if not (positions != positions[:1]).any():
+        raise InputError("positions: the sensors must span more than 0 wavelengths; give at least two different places")
+    return positions

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sbl_experiments import InputError, estimate
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
 from sbl_experiments.registry import METHODS, solver_class
 from tests.support import gaussian, half_wave, response, snapshots
 

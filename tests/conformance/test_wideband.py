@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE
-from sbl_experiments.doa.wideband.covariance_fit import UNCORRELATED
-from sbl_experiments.doa.wideband.data import Covariances, Frames, phase_only
-from sbl_experiments.doa.wideband.problem import Band, BandLine, Problem
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.methods.covariance_fit import UNCORRELATED
+from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.problem import Problem, dictionary_of
+from sbl_experiments.model.manifolds import Manifold
 from sbl_experiments.registry import METHODS
 from tests.support import gaussian, half_wave
 from tests.wideband.cases import IRREGULAR, WAVENUMBERS, dictionaries, frames, method, pose
@@ -103,31 +104,20 @@ def test_covariances_give_the_answer_of_their_frames(name, count):
     order = np.random.default_rng(1).permutation(8)
     x = frames(LINE, [-31.3, 17.4], count, 15)[:, order]
     data, problem = pose(x, LINE[order], 2)
-    covariance, phases = (u[None] @ u.conj().mT / count for u in (x, phase_only(x)))
-    found = method(name).solve(Covariances(covariance, problem.band.order, phases), replace(problem, has_frames=False))
+    covariance, phases = (u[None] @ u.conj().mT / count for u in (x, x / abs(x)))
+    found = method(name).solve(
+        Data.of_covariance(covariance, problem.dictionary.order, phases), replace(problem, has_snapshots=False)
+    )
     np.testing.assert_allclose(found.angles_deg, method(name).solve(data, problem).angles_deg, atol=1e-4)
 
 
 @pytest.mark.parametrize("options", [{"amplitudes": "shared"}, {"correlation": 0.5}])
 def test_what_needs_frames_refuses_covariances(options):
-    problem = Problem(BandLine(LINE, WAVENUMBERS, 1), 2, 10, has_frames=False)
-    assert "needs the frames" in method("bsbl", **options).obstacle(problem)
-
-
-@pytest.mark.parametrize("name", [name for name in METHODS["wideband"] if name != "anm"])
-def test_a_planar_array_scans_the_whole_circle(name):
-    rng, azimuths = np.random.default_rng(2), np.radians(np.arange(0, 360, 4))
-    positions = np.array([[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5], [1.0, 0.9], [-0.4, 1.1]])
-    towards = np.stack([np.cos(azimuths), np.sin(azimuths)], axis=1)
-    a = np.exp(2j * np.pi * WAVENUMBERS[:, None, None] * (positions @ towards[[0, 56]].T))
-    x = a @ gaussian(rng, 5, 2, 60) + 0.1 * gaussian(rng, 5, 6, 60)
-    band = Band(positions, WAVENUMBERS, -towards, (np.arange(90)[:, None] + [-1, 1]) % 90)
-    height = method(name).scan(Frames(x[None], band.order), Problem(band, 2, 60)).height[0, :90]
-    summits = np.where(height >= height[band.neighbours].max(axis=1), height, 0)
-    assert sorted((np.argsort(summits)[-2:] + 10) % 90 - 10) == pytest.approx([0, 56], abs=1)
+    problem = Problem(dictionary_of(Manifold.of(LINE, WAVENUMBERS)), 2, 10, has_snapshots=False)
+    assert "themselves" in method("bsbl", **options).obstacle(problem)
 
 
 @every_method
 def test_a_size_that_would_exhaust_memory_is_refused(name):
-    problem = Problem(BandLine(half_wave(64), np.linspace(0.1, 1, 4000), 0.1), 2, 4)
+    problem = Problem(dictionary_of(Manifold.of(half_wave(64), np.linspace(0.1, 1, 4000)), 0.1), 2, 4)
     assert "GB" in method(name).obstacle(problem)

@@ -5,10 +5,9 @@ from scipy.signal import find_peaks
 from sbl_experiments import InputError, estimate
 from sbl_experiments.doa.methods.bsbl import Bsbl
 from sbl_experiments.doa.methods.correlation import learn_beta, temporal_cost
-from sbl_experiments.doa.problem import Line, Problem, Snapshots
 from sbl_experiments.model.scene import Scene
 from tests.doa import dense_bsbl as dense
-from tests.support import gaussian, half_wave, response, snapshots
+from tests.support import gaussian, half_wave, posed, response, snapshots
 
 GRID = np.arange(-90, 90, 5.0)
 LINES = {"uniform": half_wave(6), "irregular": np.array([0, 0.35, 1.2, 1.5, 2.45, 3.1])}
@@ -30,8 +29,8 @@ def peaks(g):
 @pytest.mark.parametrize("beta", [0, BETA])
 @pytest.mark.parametrize(("steps", "count"), [(1, 4), (2, 4), (25, 4), (4, 8)])
 def test_the_iterates_equal_the_dense_kronecker_form(line, beta, steps, count):
-    x, array = snapshots(LINES[line], [-23.2, 31.7], count, 15), Line(tuple(LINES[line]), 5.0)
-    state = Bsbl(**options(beta, steps)).infer(Snapshots(x[None], array.order), Problem(array, 2, count))
+    x = snapshots(LINES[line], [-23.2, 31.7], count, 15)
+    state = Bsbl(**options(beta, steps)).infer(*posed(x, LINES[line], 2, 5.0))[0]
     g, noise = dense.iterate(x, response(LINES[line], GRID), beta, steps)
     np.testing.assert_allclose(state.g[0, : len(GRID)], g, rtol=1e-8)
     assert state.noise[0] == pytest.approx(noise, rel=1e-8)
@@ -116,7 +115,10 @@ def test_the_kalman_filter_gives_the_dense_temporal_evidence():
 def test_beta_is_learned(size):
     scene = Scene(correlation=size, correlation_phase_deg=-130, snapshots=200, snr_db=5)
     data = scene.draw(np.random.default_rng(0), 8)
-    assert np.abs(learn_beta(data["x"], half_wave(8), data["true_deg"]) - scene.beta).max() < 0.12
+    assert (
+        np.abs(learn_beta(data["x"][:, None], scene.manifold.response(data["true_deg"][..., None])) - scene.beta).max()
+        < 0.12
+    )
 
 
 def test_learning_beta_brings_the_variances_near_those_of_the_true_beta():

@@ -6,9 +6,8 @@ import pytest
 from sbl_experiments import InputError, estimate
 from sbl_experiments.doa.methods.esprit import Esprit
 from sbl_experiments.doa.methods.mvdr import Mvdr
-from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
-from sbl_experiments.model.scene import BASELINE_ANGLES_DEG
-from tests.support import half_wave, response, snapshots
+from sbl_experiments.model.placement import BASELINE_ANGLES_DEG
+from tests.support import half_wave, posed, response, snapshots
 
 LINE = half_wave(8)
 
@@ -31,9 +30,9 @@ def test_esprit_solves_the_invariance_equation(sensors, count, spacing):
 
 
 def test_esprit_is_unresolved_when_no_phase_passes_between_sensors():
-    line, x = prepared_line(tuple(LINE), 1.0), np.zeros((1, 8, 4), complex)
+    x = np.zeros((1, 8, 4), complex)
     x[0, -1] = 1
-    assert not Esprit().solve(Snapshots(x, line.order), Problem(line, 1, 4)).resolved[0]
+    assert not Esprit().solve(*posed(x, LINE, 1)).resolved[0]
 
 
 def test_esprit_needs_a_snapshot_for_each_source():
@@ -45,10 +44,10 @@ def test_esprit_needs_a_snapshot_for_each_source():
     ("count", "option", "loading"), [(1, None, 0.01), (15, None, 0.01), (16, None, 0), (4, 0.3, 0.3), (10, 0, 0)]
 )
 def test_mvdr_is_capons_spectrum_with_the_stated_loading(count, option, loading):
-    x, line = snapshots(LINE, BASELINE_ANGLES_DEG, count, 10), prepared_line(tuple(LINE), 1.0)
+    x = snapshots(LINE, BASELINE_ANGLES_DEG, count, 10)
     covariance = x @ x.conj().T / (count * np.mean(np.abs(x) ** 2)) + loading * np.eye(8)
-    a = response(LINE, line.grid_deg)
-    found = Mvdr(loading=option).solve(Snapshots(x[None], line.order), Problem(line, 3, count))
+    a = response(LINE, np.arange(-90, 90))
+    found = Mvdr(loading=option).solve(*posed(x, LINE, 3))
     np.testing.assert_allclose(found.spectrum[0], 1 / np.sum(a.conj() * np.linalg.solve(covariance, a), 0).real, 1e-6)
 
 

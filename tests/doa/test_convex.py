@@ -11,12 +11,13 @@ from sbl_experiments.doa.methods.l1_svd import L1Svd
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
 from sbl_experiments.doa.methods.ss_anm import SsAnm
 from sbl_experiments.doa.methods.struccovmle import Struccovmle
-from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
+from sbl_experiments.doa.problem import dictionary_of
 from sbl_experiments.kernels.group_lasso import solve_group_lasso
 from sbl_experiments.kernels.toeplitz_sdp import LEAST_NOISE, denoise_atomic, fit_toeplitz
+from sbl_experiments.model.manifolds import Manifold
 from sbl_experiments.model.scene import Scene
 from tests.doa import convex_oracles
-from tests.support import gaussian, half_wave, response, snapshots
+from tests.support import gaussian, half_wave, posed, response, snapshots
 
 SOLVERS = [L1Svd(), L1Sracv(), SsAnm(), Struccovmle()]
 every_solver = pytest.mark.parametrize("solver", SOLVERS, ids=lambda solver: type(solver).__name__)
@@ -45,15 +46,13 @@ def draw(trials, **values):
     """The data and the problem, then the true angles and the true noise on the data's scale."""
     scene = Scene.parse(values)
     drawn = scene.draw(np.random.default_rng(5), trials)
-    line = prepared_line(tuple(scene.sensor_positions.tolist()), scene.grid_step_deg)
-    data = Snapshots(drawn["x"], line.order)
-    problem = Problem(line, scene.source_count, scene.snapshots)
+    data, problem = posed(drawn["x"], scene.sensor_positions, scene.source_count, scene.step_deg)
     return data, problem, np.sort(drawn["true_deg"]), scene.noise_variance / data.power
 
 
 def lasso(solver, data, problem):
     """Our solution at the solver's defaults, then F, y, the weights and the bound."""
-    a = problem.line.steering
+    a = problem.dictionary.steering[0]
     if isinstance(solver, L1Svd):
         (y, bound), weights, whiteners = solver.pose(data, problem), None, None
     else:
@@ -103,9 +102,9 @@ def test_l1_svd_reaches_cvxpy(scene):
 @ordinary
 def test_l1_sracv_reaches_cvxpy_on_the_problem_in_its_matrix_form(scene):
     data, problem, *_ = draw(1, grid_step_deg=2, **scene)
-    line, fit = problem.line, L1Sracv().pose(data, problem)
+    line, fit = problem.dictionary, L1Sracv().pose(data, problem)
     noise = estimate_noise(data, problem)[0] + grid_misfit(line)
-    value, _ = convex_oracles.l1_sracv(line.steering, data.covariance[0], noise, fit.whiteners[0], fit.budget[0])
+    value, _ = convex_oracles.l1_sracv(line.steering[0], data.covariance[0, 0], noise, fit.whiteners[0], fit.budget[0])
     assert L1Sracv().solve(data, problem).spectrum.sum() == pytest.approx(value, rel=1e-4)
 
 
@@ -114,7 +113,7 @@ def test_ss_anm_reaches_cvxpy(scene):
     data, problem, *_ = draw(2, **scene)
     gram, tau = SsAnm().pose(data, problem)
     matrices, size = denoise_atomic(gram, tau, SsAnm().tolerance).matrix, gram.shape[1]
-    for x, t, weight in zip(data.x, matrices, tau, strict=True):
+    for x, t, weight in zip(data.x[:, 0], matrices, tau, strict=True):
         y = convex_oracles.smoothed(x, size)
         z = t @ np.linalg.solve(loaded(t, weight), y)
         ours = np.sum(np.abs(y - z) ** 2) / 2 + weight / 2 * (
@@ -126,20 +125,22 @@ def test_ss_anm_reaches_cvxpy(scene):
 @ordinary
 def test_struccovmle_starts_and_ends_at_cvxpy_optima(scene):
     data, problem, *_ = draw(1, **scene)
-    solver, noise, identity = Struccovmle(), estimate_noise(data, problem), np.eye(problem.line.sensors)
-    first, last = (fit_toeplitz(data.covariance, noise, solver.tolerance, n).matrix[0] for n in (1, solver.rounds))
+    solver, noise, identity = Struccovmle(), estimate_noise(data, problem), np.eye(problem.dictionary.sensors)
+    first, last = (
+        fit_toeplitz(data.covariance[:, 0], noise, solver.tolerance, n).matrix[0] for n in (1, solver.rounds)
+    )
     for t, start in ((first, identity), (last, loaded(last, noise[0]))):
-        ours = trace(np.linalg.solve(start, t) + np.linalg.solve(loaded(t, noise[0]), data.covariance[0]))
-        value, _ = convex_oracles.likelihood_rounds(data.y[0].T, noise[0], start, 1, eps=1e-6)
+        ours = trace(np.linalg.solve(start, t) + np.linalg.solve(loaded(t, noise[0]), data.covariance[0, 0]))
+        value, _ = convex_oracles.likelihood_rounds(data.y[0, 0].T, noise[0], start, 1, eps=1e-6)
         assert ours == pytest.approx(value, rel=1e-3)
 
 
 def test_inexact_rounds_end_where_exact_ones_do():
     data, problem, *_ = draw(1, sensors=6, snapshots=10, snr_db=10)
     solver, noise = Struccovmle(), estimate_noise(data, problem)
-    ours = fit_toeplitz(data.covariance, noise, solver.tolerance, solver.rounds).matrix[0]
-    _, exact = convex_oracles.likelihood_rounds(data.y[0].T, noise[0], np.eye(6), solver.rounds, eps=1e-6)
-    cost, least = (likelihood_cost(t, noise[0], data.covariance[0]) for t in (ours, exact))
+    ours = fit_toeplitz(data.covariance[:, 0], noise, solver.tolerance, solver.rounds).matrix[0]
+    _, exact = convex_oracles.likelihood_rounds(data.y[0, 0].T, noise[0], np.eye(6), solver.rounds, eps=1e-6)
+    cost, least = (likelihood_cost(t, noise[0], data.covariance[0, 0]) for t in (ours, exact))
     assert cost == pytest.approx(least, abs=1e-3)
 
 
@@ -182,20 +183,20 @@ def test_the_group_lasso_takes_any_dictionary_and_stops_on_a_bound_that_cannot_b
 @extreme
 def test_the_toeplitz_solver_stays_in_the_cone_and_closes_its_duality_gap(scene):
     data, problem, *_ = draw(6, **scene)
-    noise, identity = np.maximum(estimate_noise(data, problem), LEAST_NOISE), np.eye(problem.line.sensors)
-    t = fit_toeplitz(data.covariance, noise, Struccovmle().tolerance).matrix
+    noise, identity = np.maximum(estimate_noise(data, problem), LEAST_NOISE), np.eye(problem.dictionary.sensors)
+    t = fit_toeplitz(data.covariance[:, 0], noise, Struccovmle().tolerance).matrix
     np.testing.assert_allclose(t[0], toeplitz(t[0, :, 0]), atol=1e-12)
     assert np.linalg.eigvalsh(t).min() > -1e-13
     # The bound falls short by the first power of T's error, and the objective by its square.
-    assert toeplitz_gap(t, identity[None], noise, data.covariance).max() < 0.01
+    assert toeplitz_gap(t, identity[None], noise, data.covariance[:, 0]).max() < 0.01
 
 
 @extreme
 def test_rounds_never_raise_the_likelihood_cost(scene):
     data, problem, *_ = draw(3, **scene)
     noise = np.maximum(estimate_noise(data, problem), LEAST_NOISE)
-    fits = [fit_toeplitz(data.covariance, noise, 1e-5, rounds).matrix for rounds in (1, 3, 10, 30)]
-    costs = np.array([likelihood_cost(t, noise, data.covariance) for t in fits])
+    fits = [fit_toeplitz(data.covariance[:, 0], noise, 1e-5, rounds).matrix for rounds in (1, 3, 10, 30)]
+    costs = np.array([likelihood_cost(t, noise, data.covariance[:, 0]) for t in fits])
     assert np.diff(costs, axis=0).max() < 1e-3
     assert (costs[-1] < costs[0]).all()
 
@@ -219,16 +220,16 @@ def test_the_ends_of_the_sweeps_give_angles(solver, scene):
 def test_l1_svd_keeps_the_signal_subspace_and_bounds_the_noise_in_it():
     data, problem, *_ = draw(1, snapshots=50)
     y, bound = L1Svd().pose(data, problem)
-    u, singular, _ = np.linalg.svd(data.x[0] / np.sqrt(50))
+    u, singular, _ = np.linalg.svd(data.x[0, 0] / np.sqrt(50))
     np.testing.assert_allclose(y[0].T @ y[0].conj(), u[:, :3] * singular[:3] ** 2 @ u[:, :3].conj().T, atol=1e-10)
     noise = estimate_noise(data, problem)[0] / 50
-    assert bound[0] - 8 * grid_misfit(problem.line) == pytest.approx(noise / 2 * chi2.ppf(0.99, 2 * 8 * 3))
+    assert bound[0] - 8 * grid_misfit(problem.dictionary) == pytest.approx(noise / 2 * chi2.ppf(0.99, 2 * 8 * 3))
 
 
 def test_l1_sracv_is_the_original_at_many_snapshots_and_resolves_coherent_sources():
     data, problem, truth, _ = draw(1, snapshots=50_000, snr_db=0, source_correlation=1)
     fit = L1Sracv().pose(data, problem)
-    np.testing.assert_allclose(fit.whiteners[0] @ data.covariance[0] @ fit.whiteners[0], np.eye(8), atol=0.03)
+    np.testing.assert_allclose(fit.whiteners[0] @ data.covariance[0, 0] @ fit.whiteners[0], np.eye(8), atol=0.03)
     assert fit.budget[0] == pytest.approx(chi2.ppf(0.999, 64) / 50_000)
     assert L1Sracv().solve(data, problem).angles_deg == pytest.approx(truth, abs=0.6)
 
@@ -261,9 +262,7 @@ def test_the_gridless_methods_ignore_the_grid(method):
 @pytest.mark.parametrize("solver", [L1Svd(confidence=1 - 1e-15), SsAnm()], ids=["l1-svd", "ss-anm"])
 def test_a_solution_with_too_few_atoms_is_unresolved_and_falls_back_on_the_beam(solver):
     a = response(half_wave(8), [25])
-    line = prepared_line(tuple(half_wave(8)), 1.0)
-    data = Snapshots(np.linalg.cholesky(np.eye(8) + 0.02 * a @ a.conj().T)[None], line.order)
-    found = solver.solve(data, Problem(line, 1, 8))
+    found = solver.solve(*posed(np.linalg.cholesky(np.eye(8) + 0.02 * a @ a.conj().T), half_wave(8), 1))
     assert not found.resolved[0]
     assert found.angles_deg[0] == pytest.approx([25], abs=0.5)
 
@@ -301,11 +300,9 @@ def test_the_noise_estimate_exists_with_more_sources_than_sensors(scene):
 
 
 def test_no_direction_lies_farther_from_the_grid_than_its_misfit():
-    line = prepared_line(tuple(half_wave(8)), 5.0)
+    line = dictionary_of(Manifold.of(half_wave(8)), 5.0)
     shares = [
-        np.linalg.lstsq(response(line.positions, angle // 5 * 5 + np.array([0, 5])), response(line.positions, [angle]))[
-            1
-        ]
+        np.linalg.lstsq(response(half_wave(8), angle // 5 * 5 + np.array([0, 5])), response(half_wave(8), [angle]))[1]
         for angle in np.arange(-60.25, 60, 0.5)
     ]
     assert np.max(shares) / 8 == pytest.approx(grid_misfit(line), rel=0.05)

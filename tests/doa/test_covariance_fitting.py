@@ -6,8 +6,7 @@ from scipy.optimize import minimize
 
 from sbl_experiments import estimate
 from sbl_experiments.doa.methods.spice import Spice
-from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
-from tests.support import gaussian, half_wave, response, snapshots
+from tests.support import gaussian, half_wave, posed, response, snapshots
 
 UNIFORM, IRREGULAR = half_wave(6), np.array([0, 0.4, 1.1, 1.55, 2.4, 2.9])
 both_lines = pytest.mark.parametrize("positions", [UNIFORM, IRREGULAR], ids=["uniform", "irregular"])
@@ -28,8 +27,8 @@ def spice_criterion(x):
 
 
 def spice_cost(x, positions, steps):
-    line, a = prepared_line(tuple(positions), STEP), response(positions, GRID)
-    fit = Spice(max_iter=steps, tolerance=0).fit_powers(Snapshots(x[None], line.order), Problem(line, 2, x.shape[1]))
+    a = response(positions, GRID)
+    fit = Spice(max_iter=steps, tolerance=0).fit_powers(*posed(x, positions, 2, STEP))
     c = (a * fit.g[0, : len(GRID)]) @ a.conj().T + fit.noise[0] * np.eye(len(x))
     factor, weight = spice_criterion(x)
     return np.trace(factor.conj().T @ np.linalg.solve(c, factor) + weight @ c).real

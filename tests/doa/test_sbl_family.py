@@ -6,9 +6,8 @@ import pytest
 from sbl_experiments import InputError, estimate
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
 from sbl_experiments.doa.methods.sblmc import Sblmc
-from sbl_experiments.doa.problem import Problem, Snapshots, prepared_line
 from sbl_experiments.model.scene import Scene
-from tests.support import half_wave, response, snapshots
+from tests.support import half_wave, posed, response, snapshots
 
 OFF_GRID = ["rvm-doa", "rv-on-sbl", "on-sblrvm", "sblmc", "hsl", "ogsbi", "ic-spice", "nomp"]
 ITERATIVE = [*OFF_GRID, "spice", "iaa"]
@@ -30,8 +29,7 @@ def run(method, x, positions, steps=STEPS, **options):
 
 
 def prepared(x, positions, sources=SOURCES, step=STEP):
-    line = prepared_line(tuple(positions), step)
-    return Snapshots(x.reshape(-1, *x.shape[-2:]), line.order), Problem(line, sources, x.shape[-1])
+    return posed(x, positions, sources, step)
 
 
 def dictionary(positions):
@@ -174,7 +172,7 @@ def test_rv_on_sbl_equals_the_iteration_in_real_arithmetic(positions):
     u, singular, _ = np.linalg.svd(np.hstack([rotated.real, rotated.imag]))
     y = u[:, :SOURCES] * singular[:SOURCES] * np.sqrt(SOURCES / 4)
     data, problem = prepared(x, positions)
-    noise = estimate_noise(data, problem)[0] + grid_misfit(problem.line)
+    noise = estimate_noise(data, problem)[0] + grid_misfit(problem.dictionary)
     assert_same(run("rv-on-sbl", x, positions), *literal_fixed_point(a.real, d.real, y, STEPS, noise)[:2])
 
 

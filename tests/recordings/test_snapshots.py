@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sbl_experiments.doa.planar import METHODS, Planar
-from sbl_experiments.kernels.sky import angles_of
+from sbl_experiments import estimate
 from tests.support import gaussian, half_wave, sblx, snapshots
 
 RING = 0.6 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(7) * 2 * np.pi / 7])
@@ -28,7 +27,7 @@ def place(places, *scene, scale=1, **options):
     np.save("x.npy", scale * heard(places, *scene, **options))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["sbl-gridless", "sbl", "music", "beamformer"])
 def test_a_plane_reports_azimuths_over_the_full_circle(answer, method):
     place(RING + 10, [100.3, 359.2], [0, 50])
     found = answer(f"{PLACED} --method {method}")
@@ -53,8 +52,8 @@ def test_planar_standard_deviations_match_the_scatter():
     scores = []
     for seed in range(40):
         x = heard(RING, [70], [40], count=20, snr_db=5, seed=seed)
-        found = Planar(x @ x.conj().T / 20, 20, RING).estimate("sbl-gridless", 1)[0]
-        scores.append((angles_of(found.directions)[0] - 70) / found.std_deg[0])
+        found = estimate(x, 1, positions=RING)
+        scores.append((found.angles_deg[0] - 70) / found.std_deg[0])
     assert 0.7 < np.sqrt(np.mean(np.square(scores))) < 1.35
 
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from sbl_experiments.doa.wideband.data import Frames
-from sbl_experiments.doa.wideband.problem import BandLine, Problem
 from sbl_experiments.registry import solver_class
-from tests.support import gaussian, response
+from tests.support import gaussian, posed, response
 
 WAVENUMBERS = np.linspace(2 / 3, 1, 5)
 IRREGULAR = np.array([0, 0.4, 1.1, 1.55, 2.4, 2.9, 3.75])
@@ -24,8 +22,7 @@ def frames(positions, angles_deg, count, snr_db, *, shared=False, wavenumbers=WA
 
 
 def pose(x, positions, sources, step=1.0, wavenumbers=WAVENUMBERS):
-    line = BandLine(positions, wavenumbers, step)
-    return Frames(x[None], line.order), Problem(line, sources, x.shape[2])
+    return posed(x, positions, sources, step, wavenumbers)
 
 
 def method(name, **options):

@@ -1,27 +1,14 @@
-"""Wideband BSBL against the narrowband one, and against the paper's equations written out densely."""
+"""Wideband BSBL against the paper's equations written out densely."""
 
 import numpy as np
 import pytest
 
-from sbl_experiments import estimate
 from sbl_experiments.model.signals import temporal_covariance
 from tests.support import half_wave
-from tests.wideband.cases import IRREGULAR, dictionaries, frames, method, pose
+from tests.wideband.cases import dictionaries, frames, method, pose
 
 PAIR = [-31.3, 17.4]
 HYPERPRIORS = {"a": 0.01, "b": 0.002, "c": 0.03, "d": 0.004}
-
-
-@pytest.mark.parametrize("amplitudes", ["per-bin", "shared"])
-@pytest.mark.parametrize("options", [{}, {"noise": "residual"}, {"correlation": 0.6, "correlation_phase_deg": 30}])
-@pytest.mark.parametrize(("positions", "count"), [(half_wave(8), 4), (IRREGULAR, 10)])
-def test_one_bin_is_the_narrowband_method(amplitudes, options, positions, count):
-    x = frames(positions, PAIR, count, 15, wavenumbers=[1.0])
-    posed, solver = pose(x, positions, 2, wavenumbers=[1.0]), method("bsbl", amplitudes=amplitudes, **options)
-    expected, found = estimate(x[0], 2, method="bsbl", positions=positions, **options), solver.solve(*posed)
-    np.testing.assert_allclose(found.angles_deg[0], expected.angles_deg, atol=1e-8)
-    np.testing.assert_allclose(solver.scan(*posed).height[0, :180], expected.spectrum, rtol=1e-6)
-    assert found.iterations[0] == expected.iterations
 
 
 def dense_variances(systems, b_matrix, g, steps, a, b, c, d):
@@ -51,8 +38,8 @@ def test_the_updates_are_the_dense_ones(amplitudes, beta):
     start = np.mean([np.mean(np.abs(psi.conj().T @ y) ** 2, axis=1) / psi.size for psi, y in systems], axis=0)
     expected = dense_variances(systems, temporal_covariance(beta, 3), start, 12, **HYPERPRIORS)
     options = {"correlation": abs(beta), "correlation_phase_deg": 90, "max_iter": 12, "tolerance": 0} | HYPERPRIORS
-    found = method("bsbl", amplitudes=amplitudes, **options).scan(*pose(x, positions, 2, step=6))
-    np.testing.assert_allclose(found.height[0, :30], expected, rtol=1e-6)
+    found = method("bsbl", amplitudes=amplitudes, **options).locate(*pose(x, positions, 2, step=6))
+    np.testing.assert_allclose(found.spectrum[0], expected, rtol=1e-6)
 
 
 def test_shared_amplitudes_leave_the_grid_where_their_model_is_true():

@@ -7,12 +7,12 @@ from scipy.linalg import sqrtm
 
 from benchmarks.peers_wideband import PEERS, prepared
 from sbl_experiments import estimate
-from sbl_experiments.doa.wideband.anm import focusing_matrices
-from sbl_experiments.doa.wideband.noise_level import noise_level
+from sbl_experiments.doa.methods.anm import focusing_matrices
+from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.experiments.tasks.wideband import WidebandTask
 from sbl_experiments.model.wideband_scene import WidebandScene
 from tests.support import half_wave, response
-from tests.wideband.cases import IRREGULAR, WAVENUMBERS, dictionaries, frames, method, pose
+from tests.wideband.cases import IRREGULAR, dictionaries, frames, method, pose
 
 PAIR = [-31.3, 17.4]
 GRID = np.arange(-90, 90, 9.0)
@@ -21,7 +21,7 @@ both_arrays = pytest.mark.parametrize("positions", [half_wave(5), IRREGULAR[:4]]
 
 def spectrum(name, x, positions, **options):
     """J x M, on GRID."""
-    return method(name, **options).solve(*pose(x, positions, 2, step=9)).spectrum[0].T
+    return method(name, **options).solve(*pose(x, positions, 2, step=9)).by_bin[0]
 
 
 def whitened_systems(x, positions, loading):
@@ -82,7 +82,7 @@ def test_w_sbl_is_the_dense_iteration(positions):
 def test_jlza_is_the_dense_iteration(positions):
     x, a = frames(positions, PAIR, 3, 10), dictionaries(positions, GRID)
     bins, sensors, count = x.shape
-    noise = np.mean(np.linalg.svd(x, compute_uv=False)[:, 2] ** 2) / (sensors - 2)
+    noise = estimate_noise(*pose(x, positions, 2))[0]
     lam, s = 1 / (2 * noise * bins * count), np.linalg.pinv(a) @ x
 
     def energy(s):
@@ -106,13 +106,13 @@ def test_jlza_is_the_dense_iteration(positions):
 @pytest.mark.parametrize("sources", [2, 8])
 def test_sbl_on_a_repeated_bin_is_the_narrowband_sbl(sources):
     x = frames(half_wave(8), PAIR, 6, 15, wavenumbers=[1.0])
-    found = method("sbl").scan(*pose(np.repeat(x, 3, axis=0), half_wave(8), sources, wavenumbers=[1.0] * 3))
-    np.testing.assert_allclose(found.height[0, :180], estimate(x[0], sources, method="sbl").spectrum, atol=1e-7)
+    found = method("sbl").locate(*pose(np.repeat(x, 3, axis=0), half_wave(8), sources, wavenumbers=[1.0] * 3))
+    np.testing.assert_allclose(found.spectrum[0], estimate(x[0], sources, method="sbl").spectrum, atol=1e-7)
 
 
 def test_focusing_is_unitary_and_brings_the_bins_together():
     centred, angles = half_wave(8) - 1.75, np.array([-34.0, -31, -28, 14, 17, 20])
-    turns = focusing_matrices(np.outer(WAVENUMBERS, centred), 0.8 * centred, angles[None])[0]
+    turns = focusing_matrices(dictionaries(centred, angles)[None], response(0.8 * centred, angles))[0]
     np.testing.assert_allclose(turns @ turns.conj().mT, np.broadcast_to(np.eye(8), turns.shape), atol=1e-12)
     a, focus = dictionaries(centred, PAIR), response(0.8 * centred, PAIR)
     assert np.linalg.norm(turns @ a - focus) < 0.25 * np.linalg.norm(a - focus)
@@ -127,7 +127,7 @@ def test_anm_has_no_grid():
 def test_the_noise_is_estimated_at_any_number_of_frames(count):
     wavenumbers = np.linspace(2 / 3, 1, 40)
     x = frames(half_wave(8), PAIR, count, 10, wavenumbers=wavenumbers)
-    assert noise_level(*pose(x, half_wave(8), 2, wavenumbers=wavenumbers)) == pytest.approx([0.1 / 2.1], rel=0.25)
+    assert estimate_noise(*pose(x, half_wave(8), 2, wavenumbers=wavenumbers)) == pytest.approx([0.1 / 2.1], rel=0.25)
 
 
 @pytest.mark.parametrize(("name", "algorithm"), [("srp-phat", "SRP"), ("norm-music", "NormMUSIC")])
@@ -135,7 +135,7 @@ def test_pyroomacoustics_gives_the_same_spectrum_and_angles(name, algorithm):
     task, scenario = WidebandTask(), WidebandScene.parse({"snr_db": 5})
     problem, data = task.problem(scenario, ()), task.simulate(scenario, 3, 0, 4)
     found = task.solve(method(name), problem, data)
-    for x, angles, ours in zip(data["x"], found.angles_deg, found.spectrum.sum(axis=2), strict=True):
+    for x, angles, ours in zip(data["x"], found.angles_deg, found.spectrum, strict=True):
         np.testing.assert_allclose(PEERS[name][1](problem, x), angles, atol=1e-9)
-        theirs = prepared(algorithm, problem.line, 3)[0].grid.values
+        theirs = prepared(algorithm, problem.dictionary, 3)[0].grid.values
         np.testing.assert_allclose(ours / ours.max(), theirs / theirs.max(), rtol=1e-8)

@@ -92,7 +92,8 @@ ENABLERS = {
 
 @every_waveform
 def test_each_narrowband_key_changes_the_data_or_is_refused(waveform):
-    assert {*CHANGES, "grid_step_deg"} == set(Scene.model_fields)
+    off_a_line = {"shape", "elevations_deg", "elevation_range_deg", "ranges"}  # in the tests of geometry
+    assert {*CHANGES, *off_a_line, "grid_step_deg"} == set(Scene.model_fields)
     refused = {"chirp": {"correlation", "source_correlation"}, "noise": {"correlation"}, "gaussian": set()}[waveform]
     for key, value in CHANGES.items():
         base = {"waveform": waveform} | ({ENABLERS[key]: CHANGES[ENABLERS[key]]} if key in ENABLERS else {})

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 from sbl_experiments import load_trials, run
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.found import Found
 from sbl_experiments.experiments.readings.frequency_spectra import findings, shape_of
 from sbl_experiments.experiments.results import Results
-from sbl_experiments.experiments.tasks import wideband
+from sbl_experiments.experiments.tasks import directions
+from sbl_experiments.experiments.tasks.wideband import WidebandTask
 from sbl_experiments.registry import METHODS
 from tests.support import ROOT
 from tests.wideband.cases import method
 
-TASK = wideband.WidebandTask()
+TASK = WidebandTask()
 
 
 def errors(names, trials, **keys):
@@ -46,7 +47,7 @@ def test_a_batch_solved_in_parts_gives_the_same_answers(monkeypatch):
     scenario = TASK.scenario()
     posed = method("sbl"), TASK.problem(scenario, ()), TASK.simulate(scenario, 0, 0, 5)
     whole = TASK.solve(*posed)
-    monkeypatch.setattr(wideband, "_SOLVE_BYTES", 2 * posed[1].band.table_bytes)
+    monkeypatch.setattr(directions, "_SOLVE_BYTES", 2 * posed[1].dictionary.table_bytes)
     parts = TASK.solve(*posed)
     assert parts.spectrum is None
     np.testing.assert_equal(TASK.score(posed[2], parts), TASK.score(posed[2], whole))
@@ -78,5 +79,5 @@ def test_the_shapes_are_judged_on_the_papers_algorithm(tmp_path):
 def test_the_measures_of_a_known_spectrum():
     power = np.zeros((1, 180, 2))
     power[0, 100], power[0, 101], power[0, 30] = [2, 4], [0, 2], [1, 1]
-    found = Directions(np.array([[10.2]]), np.ones(1, bool), np.zeros(1), power)
+    found = Found(np.array([[[10.2]]]), np.ones(1, bool), np.zeros(1), by_bin=power.mT)
     assert list(shape_of(found, np.arange(-90.0, 90)).values()) == pytest.approx([0.2, 0.4, 0.5])

@@ -1,40 +1,57 @@
-"""The conventional beamformer, which is also where the iterative methods start."""
+"""The conventional beamformer, which is also where the iterative methods start, and its form on phases alone."""
 
 import numpy as np
 
-from sbl_experiments.doa.problem import Line, Problem, Snapshots
-from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.evidence import Workspace, accumulate, evaluate
 from sbl_experiments.kernels.simd import padded_zeros
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card
 
 
-class Beamformer(DoaSolver):
-    """The peaks of a^H R a / N^2, for the sample covariance R."""
+class Beamformer(Method):
+    """The peaks of a^H R a / N^2 for the sample covariance R, summed over the bins."""
 
     card = Card("Delay and sum (Bartlett)", "Van Trees, Optimum Array Processing, 2002")
+    wideband = True
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        return Directions.at_peaks(beam_power(data.y, line, line.sensors**-2), line.grid_deg, problem.sources)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        return Found.summing(beam_power(data.y, problem.dictionary, problem.dictionary.sensors**-2), problem)
 
 
-def beam_power(y: np.ndarray, line: Line, scale: float) -> np.ndarray:
-    """scale sum_l |a_m^H y_l|^2 for trials x rows x N data, as trials x M with padded rows: z for C = I."""
-    power = padded_zeros(len(y), line.points)
-    _scan(np.ascontiguousarray(y), line.workspace(y.shape[1]), line.table, float(scale), power)
+class SrpPhat(Method):
+    """The peaks of sum_j ||a_j^H U_j||^2 / (L N^2), where U_j = X_j / |X_j| entry by entry.
+
+    A bin gives 1 at a lone noiseless source. The resolution is the beamwidth.
+    """
+
+    card = Card("Delay and sum on phases alone", "DiBiase, PhD thesis, Brown University, 2000")
+    wideband = True
+
+    def locate(self, data: Data, problem: Problem) -> Found:
+        return Found.summing(beam_power(data.phase_rows(), problem.dictionary, problem.dictionary.sensors**-2), problem)
+
+
+def beam_power(y: np.ndarray, dictionary: Dictionary, scale: float) -> np.ndarray:
+    """scale sum_l |a_jm^H y_jl|^2 for trials x J x rows x N data, as trials x J x M with padded rows: z for C = I."""
+    power = padded_zeros(len(y), dictionary.bins, dictionary.points)
+    _scan(np.ascontiguousarray(y), dictionary.workspace(y.shape[2]), dictionary.tables, float(scale), power)
     return power
 
 
 @kernel
-def _scan(y: np.ndarray, work: Workspace, table: np.ndarray, scale: float, power: np.ndarray) -> None:
-    for n in range(y.shape[2]):
+def _scan(y: np.ndarray, work: Workspace, tables: np.ndarray, scale: float, power: np.ndarray) -> None:
+    for n in range(y.shape[3]):
         work.inverse[n, n] = 1.0
-    for trial in range(len(y)):
-        for lag in range(len(work.z_sums)):
-            work.z_sums[lag] = 0.0
-        accumulate(work, y[trial], 0.0, scale)
-        evaluate(work, table)
-        for m in range(power.shape[1]):
-            power[trial, m] = max(work.z[m], 0.0)
+    # A bin's table stays in the cache for all the trials.
+    for j in range(len(tables)):
+        for trial in range(len(y)):
+            for lag in range(len(work.z_sums)):
+                work.z_sums[lag] = 0.0
+            accumulate(work, y[trial, j], 0.0, scale)
+            evaluate(work, tables[j])
+            for m in range(power.shape[2]):
+                power[trial, j, m] = max(work.z[m], 0.0)

@@ -13,15 +13,16 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method, Refine, refine_points
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.methods.correlation import learn_beta
-from sbl_experiments.doa.problem import Line, Problem, Snapshots
-from sbl_experiments.doa.solver import Directions, DoaSolver, Refine
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
-from sbl_experiments.kernels.refine import refine
 from sbl_experiments.model.signals import temporal_covariance
 from sbl_experiments.support.jit import inline
-from sbl_experiments.support.solver import Solver, StepLimit, Tolerance
+from sbl_experiments.support.solver import StepLimit, Tolerance
 
 PAPER = "Li, Zhang, Lv and Zong, Sensors 24(7):2336, 2024"
 START_NOISE = 0.1
@@ -33,12 +34,12 @@ Hyperparameter = Annotated[float, Field(ge=0, le=1e6)]
 class Columns(NamedTuple):
     """The independent columns of a batch, as rows, divided by sqrt(L)."""
 
-    y: np.ndarray  # trials x rows x N
+    y: np.ndarray  # trials x J x rows x N
     lam: np.ndarray  # trials x groups: one eigenvalue of B a row, or a single 1 for all rows when B = I
 
 
 class Schedule(NamedTuple):
-    """The hyperpriors' constants, each divided by L, and when to stop."""
+    """The hyperpriors' constants, each divided by J L, and when to stop."""
 
     a: float
     b: float
@@ -56,15 +57,19 @@ class Posterior(NamedTuple):
     steps: np.ndarray
 
     @staticmethod
-    def start(y: np.ndarray, line: Line) -> "Posterior":
+    def start(y: np.ndarray, dictionary: Dictionary) -> "Posterior":
         """The beamformer's shape, scaled so that the prior's total power is about the data's."""
-        g = beam_power(y, line, 1 / (line.sensors * line.points))
+        g = beam_power(y, dictionary, 1 / (dictionary.bins * dictionary.sensors * dictionary.points)).sum(axis=1)
         return Posterior(g, np.full(len(y), START_NOISE), np.zeros(len(y), np.int64))
 
 
-class BlockOptions(Solver):
-    """The options that narrowband and wideband BSBL share."""
+class BlockSolver(Method):
+    """The base of the BSBL methods. Subclasses write `iterate`."""
 
+    refine: Refine = "taylor"
+    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known", "learn"] = 0.0
+    """abs(beta) in the model, `known` for the scenario's beta, or `learn`: a first run with B = I finds the sources,
+    and the second takes the beta of highest evidence for them."""
     correlation_phase_deg: float = 0.0
     """The phase of beta, when `correlation` is a number."""
     noise: Literal["variational", "residual"] = "variational"
@@ -85,18 +90,9 @@ class BlockOptions(Solver):
         priors = (constant / columns for constant in (self.a, self.b, self.c, self.d))
         return Schedule._make([*priors, self.tolerance, self.max_iter])
 
-
-class BlockSolver(BlockOptions, DoaSolver):
-    """The base of the narrowband BSBL methods. Subclasses write `iterate`."""
-
-    refine: Refine = "taylor"
-    correlation: Annotated[float, Field(ge=0, le=1)] | Literal["known", "learn"] = 0.0
-    """abs(beta) in the model, `known` for the scenario's beta, or `learn`: a first run with B = I finds the sources,
-    and the second takes the beta of highest evidence for them."""
-
     @abstractmethod
-    def iterate(self, columns: Columns, problem: Problem, schedule: Schedule, state: Posterior) -> None:
-        """Run the variational updates from `state`."""
+    def iterate(self, columns: Columns, problem: Problem, schedule: Schedule, state: Posterior) -> np.ndarray | None:
+        """Run the variational updates from `state`. May return each bin's trials x J x M spectrum."""
 
     def given(self) -> tuple[str, ...]:
         return ("beta",) if self.correlation == "known" else ()
@@ -111,32 +107,34 @@ class BlockSolver(BlockOptions, DoaSolver):
 
     def uses_residual(self, problem: Problem) -> bool:
         """Whether the noise comes from the residual outside the peaks."""
-        return self.noise == "residual" and problem.sources < problem.line.sensors
+        return self.noise == "residual" and problem.sources < problem.dictionary.sensors
 
     def obstacle(self, problem: Problem) -> str | None:
-        if (self.correlation == "learn" or self.beta(problem)) and problem.snapshots > MAX_CORRELATED_SNAPSHOTS:
+        correlated = self.correlation == "learn" or self.beta(problem)
+        if correlated and not problem.has_snapshots:
+            return "needs the snapshots themselves for a `correlation`; leave that out"
+        if correlated and problem.snapshots > MAX_CORRELATED_SNAPSHOTS:
             return f"models correlation over at most {MAX_CORRELATED_SNAPSHOTS} snapshots; use `correlation: 0`"
         return super().obstacle(problem)
 
-    def infer(self, data: Snapshots, problem: Problem) -> Posterior:
-        """The variances and the noise when the iteration stops."""
-        schedule, state = self.schedule(problem.snapshots), Posterior.start(data.y, problem.line)
-        self.iterate(decorrelate(data, self.beta(problem)), problem, schedule, state)
+    def infer(self, data: Data, problem: Problem) -> tuple[Posterior, np.ndarray | None]:
+        """The variances and the noise when the iteration stops, and what `iterate` returns."""
+        dictionary = problem.dictionary
+        schedule, state = self.schedule(problem.snapshots * dictionary.bins), Posterior.start(data.y, dictionary)
+        by_bin = self.iterate(decorrelate(data, self.beta(problem)), problem, schedule, state)
         if self.correlation == "learn" and problem.snapshots > 1:
-            line = problem.line
-            peaks = Directions.at_peaks(state.g, line.grid_deg, problem.sources).angles_deg
-            angles = refine(data.y[:, None], line.positions[None], peaks, "taylor", line.grid_step_deg)
-            rotated = [
-                _rotate(x[None], beta)
-                for x, beta in zip(data.x, learn_beta(data.x, line.positions, angles), strict=True)
-            ]
-            state = Posterior.start(data.y, line)._replace(steps=state.steps)
-            self.iterate(Columns(*map(np.concatenate, zip(*rotated, strict=True))), problem, schedule, state)
-        return state
+            points = refine_points(
+                data.y, dictionary.geometry, problem, Found.at_peaks(state.g, problem).points, "taylor"
+            )
+            betas = learn_beta(data.x, dictionary.manifold.response(points))
+            rotated = [_rotate(x[None], beta) for x, beta in zip(data.x, betas, strict=True)]
+            state = Posterior.start(data.y, dictionary)._replace(steps=state.steps)
+            by_bin = self.iterate(Columns(*map(np.concatenate, zip(*rotated, strict=True))), problem, schedule, state)
+        return state, by_bin
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        state = self.infer(data, problem)
-        return Directions.at_peaks(state.g, problem.line.grid_deg, problem.sources, state.steps)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        state, by_bin = self.infer(data, problem)
+        return Found.at_peaks(state.g, problem, state.steps, by_bin)
 
 
 @lru_cache(maxsize=4)
@@ -146,13 +144,13 @@ def temporal_modes(beta: complex, snapshots: int) -> tuple[np.ndarray, np.ndarra
     return np.maximum(lam, 0), u
 
 
-def decorrelate(data: Snapshots, beta: complex) -> Columns:
+def decorrelate(data: Data, beta: complex) -> Columns:
     """Rotate the snapshots into B's eigenvectors. With B = I any factor of X X^H serves, so L does not matter."""
     return _rotate(data.x, beta) if beta else Columns(data.y, np.ones((len(data), 1)))
 
 
 def _rotate(x: np.ndarray, beta: complex) -> Columns:
-    lam, u = temporal_modes(beta, x.shape[2])
+    lam, u = temporal_modes(beta, x.shape[3])
     return Columns(np.ascontiguousarray((x @ u.conj()).mT) / np.sqrt(len(lam)), np.tile(lam, (len(x), 1)))
 
 

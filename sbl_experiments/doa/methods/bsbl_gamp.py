@@ -16,7 +16,7 @@ from sbl_experiments.doa.methods.block_model import (
 )
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.linalg import abs2, product
-from sbl_experiments.kernels.peaks import PeakFit, residual_noise
+from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import pad_rows, padded_zeros
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card
@@ -50,16 +50,18 @@ class BsblGamp(BlockSolver):
     """Message passes for each update of the variances."""
 
     def iterate(self, columns: Columns, problem: Problem, schedule: Schedule, state: Posterior) -> None:
-        line, rows, groups = problem.line, columns.y.shape[1], columns.lam.shape[1]
-        mean, pull = padded_zeros(2, rows, line.points, dtype=complex)
-        score, fitted = padded_zeros(2, rows, line.sensors, dtype=complex)
-        q, z = padded_zeros(2, line.points)
-        messages = _Messages(mean, padded_zeros(groups, line.points), np.zeros(groups), score, fitted, pull, q, z)
-        fit = PeakFit.create(problem.sources, line.sensors, rows)
+        dictionary, rows, groups = problem.dictionary, columns.y.shape[2], columns.lam.shape[1]
+        mean, pull = padded_zeros(2, rows, dictionary.points, dtype=complex)
+        score, fitted = padded_zeros(2, rows, dictionary.sensors, dtype=complex)
+        q, z = padded_zeros(2, dictionary.points)
+        messages = _Messages(mean, padded_zeros(groups, dictionary.points), np.zeros(groups), score, fitted, pull, q, z)
+        fit = dictionary.peak_fit(problem.sources, rows)
         lam = np.maximum(columns.lam, 1e-12)
-        operators = line.atoms, pad_rows(line.atoms), line.padded_conjugate
+        operators = dictionary.atoms[0], pad_rows(dictionary.atoms[0]), pad_rows(dictionary.steering[0].conj())
         use_residual = self.uses_residual(problem)
-        _iterate(columns.y, lam, operators, messages, self.damping, self.passes, fit, schedule, use_residual, state)
+        _iterate(
+            columns.y[:, 0], lam, operators, messages, self.damping, self.passes, fit, schedule, use_residual, state
+        )
 
 
 @inline
@@ -131,7 +133,7 @@ def _iterate(
     rows, groups = y.shape[1], lam.shape[1]
     for trial in range(len(y)):
         g, noise = state.g[trial], state.noise[trial]
-        fit.fitted_cells[0] = -1
+        fit.last_cells[0] = -1
         now.mean.fill(0)
         now.score.fill(0)
         now.fitted.fill(0)
@@ -147,10 +149,10 @@ def _iterate(
                 # The posterior variance of A p at a sensor, eq. (49).
                 misfit += sensors * noise * now.variance[group] / (noise + now.variance[group]) / groups
             settled = update_variances(g, points, now.q, now.z, schedule)
-            if use_residual:
-                noise = residual_noise(fit, g[:points], atoms, y[trial])
-            else:
+            if not use_residual:
                 noise = variational_noise(misfit, sensors, schedule)
+            elif peaks_moved(fit, g):
+                noise = residual_noise(fit, atoms, y[trial])
             if settled:
                 break
         state.noise[trial] = noise

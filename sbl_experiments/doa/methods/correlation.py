@@ -3,23 +3,23 @@
 import numpy as np
 
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
-from sbl_experiments.model.arrays import steering
 
 _LARGEST = 0.999
 _ZOOMS = 6
 
 
-def learn_beta(x: np.ndarray, positions: np.ndarray, angles_deg: np.ndarray) -> np.ndarray:
-    """One beta a trial, for trials x N x L data with sources at trials x K angles.
+def learn_beta(x: np.ndarray, a: np.ndarray) -> np.ndarray:
+    """One beta a trial, for trials x J x N x L data from sources with the trials x J x N x K responses `a`.
 
     It maximises the evidence of the K sources alone. That of the whole grid would not do: the grid's other atoms
     imitate the white noise, and pull beta to 0.
     """
-    a = steering(positions, angles_deg)
     unmix = np.linalg.pinv(a, rcond=1e-6)
     amplitudes = unmix @ x
-    residual = np.mean(np.abs(x - a @ amplitudes) ** 2, axis=2).sum(axis=1) / max(1, a.shape[1] - a.shape[2])
-    noise = np.maximum(residual, NOISE_FLOOR)[:, None] * np.sum(np.abs(unmix) ** 2, axis=2)
+    residual = np.mean(np.abs(x - a @ amplitudes) ** 2, axis=3).sum(axis=2) / max(1, a.shape[2] - a.shape[3])
+    noise = np.maximum(residual, NOISE_FLOOR)[..., None] * np.sum(np.abs(unmix) ** 2, axis=3)
+    # A source in another bin is as good as another source.
+    amplitudes, noise = amplitudes.reshape(len(x), -1, x.shape[3]), noise.reshape(len(x), -1)
     power = np.maximum(np.mean(np.abs(amplitudes) ** 2, axis=2) - noise, 0)
     size = np.full(len(x), 0.5)
     phase = np.angle(

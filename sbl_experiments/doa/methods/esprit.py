@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from sbl_experiments.doa.methods.music import ENOUGH_SNAPSHOTS, SubspaceSolver
-from sbl_experiments.doa.methods.root_music import directions_at, sines_of
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE, Directions
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.methods.root_music import sines_of
+from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.linalg import abs2
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card
 
 
-class Esprit(SubspaceSolver):
+class Esprit(Method):
     """The phases of the eigenvalues of the least-squares solution of U[:-1] Psi = U[1:].
 
     U holds the K strongest eigenvectors of the sample covariance. Roy and Kailath prefer total least squares, which has
@@ -24,10 +26,10 @@ class Esprit(SubspaceSolver):
         needs=(UNIFORM_LINE, FEWER_SOURCES, ENOUGH_SNAPSHOTS),
     )
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         steps, live = np.empty((len(data), problem.sources), complex), np.ones(len(data), bool)
-        _phase_steps(np.linalg.eigh(data.covariance)[1], steps, live)
-        found = directions_at(sines_of(steps, problem.line))
+        _phase_steps(np.linalg.eigh(data.covariance[:, 0])[1], steps, live)
+        found = Found.at_sines(sines_of(steps, problem.dictionary), problem.dictionary)
         found.resolved[:] &= live
         return found
 

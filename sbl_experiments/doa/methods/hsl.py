@@ -3,9 +3,10 @@
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, em_noise, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
@@ -32,14 +33,23 @@ class Hsl(OffGridSolver):
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        fit = Fit.start(data.y, line)
-        work, scales = line.workspace(data.y.shape[1]), np.empty(line.points)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = problem.dictionary
+        fit = Fit.start(data.y[:, 0], dictionary)
+        work, scales = dictionary.workspace(data.y.shape[2]), np.empty(dictionary.points)
         _iterate(
-            data.y, problem.snapshots, work, line.table, scales, self.a, self.b, self.tolerance, self.max_iter, fit
+            data.y[:, 0],
+            problem.snapshots,
+            work,
+            dictionary.tables[0],
+            scales,
+            self.a,
+            self.b,
+            self.tolerance,
+            self.max_iter,
+            fit,
         )
-        return self.search_peaks(data.y, fit, problem)
+        return self.search_peaks(data.y[:, 0], fit, problem)
 
 
 @kernel

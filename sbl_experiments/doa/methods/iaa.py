@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit
 
 
-class Iaa(DoaSolver):
+class Iaa(Method):
     """Weighted least squares at every angle, p <- z / q^2, from the beamformer's powers. There is no sparsity prior.
 
     The original has no noise term, so its C is singular on a coarse grid or a closely spaced array. As in regularised
@@ -25,11 +27,18 @@ class Iaa(DoaSolver):
 
     max_iter: StepLimit = 15
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        powers = beam_power(data.y, line, line.sensors**-2)
-        _iterate(data.y, line.workspace(data.y.shape[1]), line.table, line.points, self.max_iter, powers)
-        return Directions.at_peaks(powers, line.grid_deg, problem.sources, self.max_iter)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = problem.dictionary
+        powers = beam_power(data.y, dictionary, dictionary.sensors**-2)[:, 0]
+        _iterate(
+            data.y[:, 0],
+            dictionary.workspace(data.y.shape[2]),
+            dictionary.tables[0],
+            dictionary.points,
+            self.max_iter,
+            powers,
+        )
+        return Found.at_peaks(powers, problem, self.max_iter)
 
 
 @kernel

@@ -6,10 +6,11 @@ import numpy as np
 from pydantic import Field
 from scipy.special import gammaincinv
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.l1_svd import Confidence, RowSparseSolver, read_rows
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.group_lasso import solve_group_lasso
 from sbl_experiments.support.solver import Card
 
@@ -49,25 +50,31 @@ class L1Sracv(RowSparseSolver):
     slack: float = Field(0.02, ge=0, le=1)
     """The most that may be left unexplained beyond the noise, as a share of the residual of B = 0."""
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         y, weights, whiteners, budget = self.pose(data, problem)
         rows = solve_group_lasso(
-            problem.line.steering, y, budget, self.tolerance, self.max_iter, weights=weights, whiteners=whiteners
+            problem.dictionary.steering[0],
+            y,
+            budget,
+            self.tolerance,
+            self.max_iter,
+            weights=weights,
+            whiteners=whiteners,
         )
         return read_rows(rows, problem)
 
-    def pose(self, data: Snapshots, problem: Problem) -> CovarianceFit:
+    def pose(self, data: Data, problem: Problem) -> CovarianceFit:
         """The convex problem of each trial."""
-        line, rank = problem.line, self.columns(problem)
-        values, vectors = np.linalg.eigh(data.covariance)
-        noise = np.maximum(estimate_noise(data, problem) + grid_misfit(line), _LEAST_NOISE)[:, None]
+        dictionary, rank = problem.dictionary, self.columns(problem)
+        values, vectors = np.linalg.eigh(data.covariance[:, 0])
+        noise = np.maximum(estimate_noise(data, problem) + grid_misfit(dictionary), _LEAST_NOISE)[:, None]
         # Something must be left to fit, even in white noise.
         noise = np.minimum(noise, 0.5 * values[:, -1:])
         signal = np.maximum(values - noise, 0.0)
-        loaded = signal + noise + self.loading * line.sensors / problem.snapshots
+        loaded = signal + noise + self.loading * dictionary.sensors / problem.snapshots
         y = (vectors * (signal / np.sqrt(loaded))[:, None]).mT[:, -rank:]
         whiteners = vectors / np.sqrt(loaded)[:, None] @ vectors.conj().mT
-        quantile = 2 * gammaincinv(line.sensors**2 / 2, self.confidence)
+        quantile = 2 * gammaincinv(dictionary.sensors**2 / 2, self.confidence)
         # Whitened, R errs by tr(W R W)^2 / L on average. The signal's own part of that has the form A B and is fitted.
         from_noise = np.sum((signal + noise) / loaded, axis=1) ** 2 - np.sum(signal / loaded, axis=1) ** 2
         whole = np.sum((signal / loaded) ** 2, axis=1)

@@ -7,12 +7,15 @@ import numpy as np
 from pydantic import Field
 from scipy.special import gammaincinv
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
 from sbl_experiments.doa.methods.off_grid import principal_rows
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import MAX_TABLE_BYTES, Directions, DoaSolver
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.group_lasso import RowNorms, solve_group_lasso, workspace_bytes
 from sbl_experiments.kernels.peaks import pick_peaks
+from sbl_experiments.model.grids import point_count
 from sbl_experiments.support.solver import Card, StepLimit
 
 Confidence = Annotated[
@@ -20,7 +23,7 @@ Confidence = Annotated[
 ]
 
 
-class RowSparseSolver(DoaSolver):
+class RowSparseSolver(Method):
     """A method that minimises the sum of a matrix's row norms, one row for each grid point."""
 
     tolerance: float = Field(1e-5, ge=0, lt=1)
@@ -29,14 +32,12 @@ class RowSparseSolver(DoaSolver):
 
     def columns(self, problem: Problem) -> int:
         """How many the matrix has, leaving out those that must be 0."""
-        return min(problem.line.sensors, problem.snapshots)
+        return min(problem.dictionary.sensors, problem.snapshots)
 
-    def obstacle(self, problem: Problem) -> str | None:
-        line = problem.line
-        needed = workspace_bytes(line.sensors, line.points, self.columns(problem))
-        if needed > MAX_TABLE_BYTES:
-            return f"needs {needed / 2**30:.1f} GB for this array and grid, over 2; use fewer sensors or grid points"
-        return super().obstacle(problem)
+    def working_bytes(self, problem: Problem) -> int:
+        dictionary = problem.dictionary
+        points = point_count(dictionary.space, dictionary.step_deg)
+        return max(workspace_bytes(dictionary.sensors, points, self.columns(problem)), dictionary.table_bytes)
 
 
 class L1Svd(RowSparseSolver):
@@ -54,28 +55,32 @@ class L1Svd(RowSparseSolver):
 
     confidence: Confidence = 0.99
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         y, budget = self.pose(data, problem)
-        return read_rows(solve_group_lasso(problem.line.steering, y, budget, self.tolerance, self.max_iter), problem)
+        return read_rows(
+            solve_group_lasso(problem.dictionary.steering[0], y, budget, self.tolerance, self.max_iter), problem
+        )
 
     def columns(self, problem: Problem) -> int:
         return min(super().columns(problem), problem.sources)
 
-    def pose(self, data: Snapshots, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    def pose(self, data: Data, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """The columns of Y as trials x min(K, L, N) x N rows, and the bound."""
-        line = problem.line
-        y = principal_rows(data.y, problem.sources)
+        dictionary = problem.dictionary
+        y = principal_rows(data.y[:, 0], problem.sources)
         quantile = gammaincinv(y[0].size, self.confidence)
-        return y, quantile * estimate_noise(data, problem) / problem.snapshots + line.sensors * grid_misfit(line)
+        return y, quantile * estimate_noise(data, problem) / problem.snapshots + dictionary.sensors * grid_misfit(
+            dictionary
+        )
 
 
-def read_rows(rows: RowNorms, problem: Problem) -> Directions:
+def read_rows(rows: RowNorms, problem: Problem) -> Found:
     """The highest peaks of the row norms.
 
     A loose bound leaves fewer than K. The trial is then unresolved, and the peaks of the residual's beam, which are the
     rows that would enter next, fill the rest.
     """
     lift = 1e-12 * rows.scores
-    found = Directions.at_peaks(rows.norms + lift, problem.line.grid_deg, problem.sources, rows.steps)
-    cells, enough = pick_peaks(rows.norms, problem.sources)
+    found = Found.at_peaks(rows.norms + lift, problem, rows.steps)
+    cells, enough = pick_peaks(rows.norms, problem.dictionary.grid.neighbours, problem.sources)
     return replace(found, resolved=enough & np.take_along_axis(rows.norms, cells, axis=1).all(axis=1))

@@ -1,25 +1,19 @@
 """MUSIC."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import FEWER_SOURCES, Directions, DoaSolver
+from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.support.solver import Card
 
-ENOUGH_SNAPSHOTS = "at least as many snapshots as sources"
 
-
-class SubspaceSolver(DoaSolver):
-    """A method that splits the sample covariance into a signal and a noise subspace."""
-
-    def obstacle(self, problem: Problem) -> str | None:
-        if problem.snapshots < problem.sources:
-            return f"needs {ENOUGH_SNAPSHOTS}: {problem.snapshots} cannot span a subspace of {problem.sources}"
-        return super().obstacle(problem)
-
-
-class Music(SubspaceSolver):
+class Music(Method):
     """The peaks of 1 / ||E^H a||^2, where E holds the N - K weakest eigenvectors of the sample covariance."""
 
     card = Card(
@@ -28,12 +22,24 @@ class Music(SubspaceSolver):
         needs=(FEWER_SOURCES, ENOUGH_SNAPSHOTS),
     )
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        leakage = beam_power(noise_subspace(data.covariance, problem.sources).mT, line, 1 / line.sensors)
-        return Directions.at_peaks(1 / (leakage + 1e-15), line.grid_deg, problem.sources)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = problem.dictionary
+        leakage = beam_power(noise_subspace(data.covariance, problem.sources).mT, dictionary, 1 / dictionary.sensors)
+        heights = 1 / (leakage[..., : dictionary.points] + 1e-15)
+        return Found.summing(heights / heights.max(axis=2, keepdims=True) if self.wideband else heights, problem)
+
+
+class NormMusic(Music):
+    """The peaks of sum_j P_j / max P_j, where P_j is `music`'s spectrum in bin j."""
+
+    card = replace(
+        Music.card,
+        summary="Incoherent MUSIC, each bin scaled to its own peak",
+        source="Salvati, Drioli and Foresti, IEEE Signal Process. Lett. 21(5), 2014",
+    )
+    wideband = True
 
 
 def noise_subspace(covariance: np.ndarray, sources: int) -> np.ndarray:
-    """trials x N x (N - K)."""
+    """... x N x (N - K)."""
     return np.linalg.eigh(covariance)[1][..., :-sources]

@@ -1,61 +1,76 @@
 """A noise estimate from the data and the number of sources alone, for the methods that cannot learn one."""
 
-import math
+from itertools import product
 
 import numpy as np
 from scipy.special import gammaincinv
 
-from sbl_experiments.doa.problem import Line, Problem, Snapshots
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.methods.beamformer import beam_power
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
-from sbl_experiments.kernels.refine import fit_angles
-from sbl_experiments.model.arrays import steering
+from sbl_experiments.kernels.refine import fit_waves
+from sbl_experiments.model.spaces import CURVATURE_UNIT
 
 # Complex degrees of freedom at which the eigenvalues alone give the noise to about 20%.
 _ENOUGH_FREEDOM = 20
-_MAX_SCAN_POINTS = 2048
+_CELLS_A_BEAM = 6
 
 
-def estimate_noise(data: Snapshots, problem: Problem) -> np.ndarray:
-    """Each trial's noise variance per sensor and snapshot, for data of unit mean power. The grid plays no part.
+def estimate_noise(data: Data, problem: Problem) -> np.ndarray:
+    """Each trial's noise variance per bin, sensor and snapshot, for data of unit mean power. The grid plays no part.
 
-    The eigenvalues beyond the K-th hold (N - K)(L - K) degrees of freedom of noise. Where those are few or none, the
-    estimate is the residual of a least-squares fit of K plane waves, which holds L(N - K) - K/2. Such a fit can miss a
-    source, so it may not exceed the eigenvalues' 99% upper limit. When K waves would leave less than one degree of
-    freedom, fewer are fitted, and the estimate includes the weakest sources.
+    A bin's eigenvalues beyond the K-th hold (N - K)(L - K) degrees of freedom of noise. Where those are few or none,
+    the estimate is the residual of a least-squares fit of K waves, which holds J L (N - K) - K D / 2. Such a fit can
+    miss a source, so it may not exceed the eigenvalues' 99% upper limit. When K waves would leave less than one degree
+    of freedom, fewer are fitted, and the estimate includes the weakest sources.
     """
-    sensors, sources, snapshots = problem.line.sensors, problem.sources, problem.snapshots
-    freedom = max(sensors - sources, 0) * max(snapshots - sources, 0)
+    dictionary, sources, snapshots = problem.dictionary, problem.sources, problem.snapshots
+    sensors, columns, dimensions = dictionary.sensors, dictionary.bins * snapshots, dictionary.space.dimensions
+    freedom = dictionary.bins * max(sensors - sources, 0) * max(snapshots - sources, 0)
     noise = np.ones(len(data))
     if freedom:
-        tail = snapshots * np.linalg.eigvalsh(data.y @ data.y.conj().mT)[:, :-sources].sum(axis=1)
+        tail = snapshots * np.linalg.eigvalsh(data.y @ data.y.conj().mT)[..., :-sources].sum(axis=(1, 2))
         noise = np.minimum(noise, tail / (freedom if freedom >= _ENOUGH_FREEDOM else gammaincinv(freedom, 0.01)))
-    waves = min(sources, (2 * snapshots * sensors - 2) // (2 * snapshots + 1))
+    waves = min(sources, (2 * columns * sensors - 2) // (2 * columns + dimensions))
     if freedom < _ENOUGH_FREEDOM and waves:
-        residual = snapshots * _plane_wave_residual(data.y, problem.line.positions, waves)
-        noise = np.minimum(noise, residual / (snapshots * (sensors - waves) - waves / 2))
+        residual = snapshots * pursue_waves(data.y, dictionary, waves)[1]
+        noise = np.minimum(noise, residual / (columns * (sensors - waves) - waves * dimensions / 2))
     return np.maximum(noise, NOISE_FLOOR)
 
 
-def grid_misfit(line: Line) -> float:
-    """The share of a source's power that the grid points on either side of it cannot explain.
+def grid_misfit(dictionary: Dictionary) -> float:
+    """The share of a source's power that the grid points around it cannot explain.
 
     A method that must fit the data on the grid to within the noise has to count this as noise too. It is the worst
-    case, a source midway between two points at broadside.
+    case, a source in the middle of a cell where the array is most sensitive.
     """
-    pair = steering(line.positions, line.grid_step_deg * np.array([-0.5, 0.5]))
-    return max(1 - np.sum(np.abs(np.linalg.qr(pair)[0].sum(axis=0)) ** 2) / line.sensors, 0.0)
+    space, places = dictionary.space, dictionary.geometry.places
+    left, values, _ = np.linalg.svd(places[: space.axes].T, full_matrices=False)
+    slopes = (left * values)[:, : space.angles]
+    if space.near:
+        slopes = np.column_stack([slopes, CURVATURE_UNIT / (2 * space.radius) * (places[3] - places[3].mean())])
+    signs = np.array(list(product([-1, 1], repeat=space.dimensions))).T
+    corners = np.exp(
+        1j * dictionary.geometry.turns.min() * np.sin(np.radians(dictionary.step_deg / 2)) * slopes @ signs
+    )
+    return max(1 - np.sum(np.abs(np.linalg.qr(corners)[0].sum(axis=0)) ** 2) / dictionary.sensors, 0.0)
 
 
-def _plane_wave_residual(y: np.ndarray, positions: np.ndarray, waves: int) -> np.ndarray:
-    """Add the wave that lowers the residual most, refit all the angles, and repeat."""
-    points = min(16 + math.ceil(12 * np.ptp(positions)), _MAX_SCAN_POINTS)
-    scan_deg = np.degrees(np.arcsin((2 * np.arange(points) + 1) / points - 1))
-    scan = steering(positions, scan_deg).conj()
-    angles = np.empty((len(y), 0))
-    for _ in range(waves):
-        basis = np.linalg.qr(steering(positions, angles))[0]
-        explained = np.sum(np.abs((y - y @ basis.conj() @ basis.mT) @ scan) ** 2, axis=1)
-        novelty = 1.001 * len(positions) - np.sum(np.abs(basis.mT @ scan) ** 2, axis=1)
-        angles = np.column_stack([angles, scan_deg[np.argmax(explained / novelty, axis=1)]])
-        angles, residual = fit_angles(y[:, None], positions[None], angles, 180)
-    return residual
+def best_addition(y: np.ndarray, dictionary: Dictionary, waves: np.ndarray) -> np.ndarray:
+    """trials x 1 x 4: the wave that lowers the least-squares residual most when added to trials x K x 4 others."""
+    scan = dictionary.resolving(_CELLS_A_BEAM)
+    novelty: np.ndarray | float = 1.001 * scan.sensors
+    if waves.shape[1]:
+        basis = np.linalg.qr(scan.manifold.response(scan.space.points(waves)))[0]
+        y, novelty = y - y @ basis.conj() @ basis.mT, novelty - beam_power(basis.mT, scan, 1.0)
+    return scan.grid.waves[np.sum(beam_power(y, scan, 1.0) / novelty, axis=1).argmax(axis=1), None]
+
+
+def pursue_waves(y: np.ndarray, dictionary: Dictionary, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Add the best wave, refit them all, and repeat. Returns trials x `count` x 4 waves and the residuals."""
+    waves = np.empty((len(y), 0, 4))
+    for _ in range(count):
+        grown = np.concatenate([waves, best_addition(y, dictionary, waves)], axis=1)
+        waves, residual = fit_waves(y, dictionary.geometry, grown)
+    return waves, residual

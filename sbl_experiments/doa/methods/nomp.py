@@ -1,18 +1,20 @@
 """Newtonized orthogonal matching pursuit, for several snapshots."""
 
-import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import OffGridSolver
-from sbl_experiments.doa.problem import Line, Problem, Snapshots, prepared_line
-from sbl_experiments.doa.solver import FEWER_SOURCES, Directions
-from sbl_experiments.kernels.atoms import Phasors, climb_around
+from sbl_experiments.doa.needs import FEWER_SOURCES
+from sbl_experiments.doa.problem import Dictionary, Problem
+from sbl_experiments.kernels.atoms import Phasors, climb_around, point_sensors
 from sbl_experiments.kernels.evidence import Workspace, accumulate, evaluate
 from sbl_experiments.kernels.linalg import orthonormalise, remove_span
-from sbl_experiments.model.arrays import MAX_GRID_POINTS
+from sbl_experiments.kernels.waves import copy_wave, gap
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card
 
@@ -51,21 +53,20 @@ class Nomp(OffGridSolver):
     """The most rounds of refinement over all the atoms, after each detection."""
 
     def obstacle(self, problem: Problem) -> str | None:
-        return super().obstacle(Problem(self._scanned(problem.line), problem.sources, problem.snapshots))
+        return super().obstacle(replace(problem, dictionary=self._scanned(problem.dictionary)))
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line, (trials, rows, sensors) = self._scanned(problem.line), data.y.shape
-        work, phasors = line.workspace(rows), Phasors.create(line.positions, line.lags)
-        pursuit, grid = _Pursuit.create(problem.sources, sensors, rows), np.sin(np.radians(line.grid_deg))
-        sines, turns = np.empty((trials, problem.sources)), np.zeros(trials, np.int64)
-        _pursue(data.y, work, line.table, grid, phasors, pursuit, self.cycles * self.off_grid, sines, turns)
-        return Directions(np.degrees(np.arcsin(sines)), np.ones(trials, bool), turns)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary, (trials, rows, sensors) = self._scanned(problem.dictionary), data.y[:, 0].shape
+        work, phasors = dictionary.workspace(rows), Phasors.create(dictionary.geometry, dictionary.lags)
+        pursuit, grid = _Pursuit.create(problem.sources, sensors, rows), dictionary.grid.waves
+        waves, turns = np.empty((trials, problem.sources, 4)), np.zeros(trials, np.int64)
+        _pursue(
+            data.y[:, 0], work, dictionary.tables[0], grid, phasors, pursuit, self.cycles * self.off_grid, waves, turns
+        )
+        return Found(dictionary.space.points(waves), np.ones(trials, bool), turns)
 
-    def _scanned(self, line: Line) -> Line:
-        if not self.off_grid:
-            return line
-        points = min(max(math.ceil(4 * np.pi * line.aperture), 2 * line.sensors), MAX_GRID_POINTS)
-        return prepared_line(tuple(line.positions.tolist()), 180 / points)
+    def _scanned(self, dictionary: Dictionary) -> Dictionary:
+        return dictionary.resolving(4) if self.off_grid else dictionary
 
 
 @inline
@@ -84,12 +85,12 @@ def _put_back(pursuit: _Pursuit, k: int) -> None:
 
 
 @inline
-def _take_out(pursuit: _Pursuit, phasors: Phasors, k: int, sine: float) -> None:
-    """Make atom k the unit vector at this sine, and project it out of the residual."""
-    scale = 1.0 / np.sqrt(len(phasors.sensor_slopes))
-    for n in range(len(phasors.sensor_slopes)):
-        phase = phasors.sensor_slopes[n] * sine
-        pursuit.atoms[k, n] = complex(scale * np.cos(phase), scale * np.sin(phase))
+def _take_out(pursuit: _Pursuit, phasors: Phasors, k: int, wave: np.ndarray) -> None:
+    """Make atom k the unit vector of this wave, and project it out of the residual."""
+    point_sensors(phasors, wave)
+    scale = 1.0 / np.sqrt(len(phasors.at_sensors))
+    for n in range(len(phasors.at_sensors)):
+        pursuit.atoms[k, n] = scale * phasors.at_sensors[n]
     for row in range(len(pursuit.residual)):
         remove_span(pursuit.residual[row], pursuit.atoms[k:], 1, pursuit.amplitudes[row, k:])
 
@@ -121,34 +122,36 @@ def _pursue(
     phasors: Phasors,
     pursuit: _Pursuit,
     cycles: int,
-    all_sines: np.ndarray,
+    all_waves: np.ndarray,
     turns: np.ndarray,
 ) -> None:
     trials, rows, sensors = y.shape
+    before = phasors.room[2]
     for n in range(sensors):
         work.inverse[n, n] = 1.0
     for trial in range(trials):
-        sines = all_sines[trial]
+        waves = all_waves[trial]
         for row in range(rows):
             for n in range(sensors):
                 pursuit.residual[row, n] = y[trial, row, n]
-        for newest in range(len(sines)):
+        for newest in range(len(waves)):
             _refit(pursuit, newest)
             _match(work, pursuit.residual)
             evaluate(work, table)
             cell = 0
             for m in range(len(grid)):
                 cell = m if work.z[m] > work.z[cell] else cell
-            sines[newest] = grid[cell]
-            _take_out(pursuit, phasors, newest, sines[newest])
+            copy_wave(grid[cell], waves[newest])
+            _take_out(pursuit, phasors, newest, waves[newest])
             for _ in range(cycles):
                 turns[trial] += 1
                 moved = 0.0
                 for k in range(newest, -1, -1):
                     _put_back(pursuit, k)
                     _match(work, pursuit.residual)
-                    top = climb_around(work, phasors, sines[k])[0]
-                    moved, sines[k] = max(moved, abs(top - sines[k])), top
-                    _take_out(pursuit, phasors, k, top)
-                if moved < 1e-5 * phasors.stride:
+                    copy_wave(waves[k], before)
+                    climb_around(work, phasors, waves[k])
+                    moved = max(moved, gap(before, waves[k]))
+                    _take_out(pursuit, phasors, k, waves[k])
+                if moved < 1e-5 * phasors.geometry.stride:
                     break

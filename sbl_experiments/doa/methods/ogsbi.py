@@ -3,9 +3,11 @@
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver, principal_rows
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.needs import LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, em_noise
 from sbl_experiments.kernels.offsets import Offsets, offset_evidence, place, update_shifts
 from sbl_experiments.kernels.peaks import find_peaks
@@ -24,7 +26,11 @@ class Ogsbi(OffGridSolver):
     highest peaks. The start is that of `bsbl`.
     """
 
-    card = Card("Off-grid sparse Bayesian inference", "Yang, Xie and Zhang, IEEE Trans. Signal Process. 61(1), 2013")
+    card = Card(
+        "Off-grid sparse Bayesian inference",
+        "Yang, Xie and Zhang, IEEE Trans. Signal Process. 61(1), 2013",
+        needs=(LINE,),
+    )
 
     rho: float = Field(0.01, ge=0, le=1e6)
     """The rate of the exponential prior on each variance, for data of unit mean power."""
@@ -33,13 +39,13 @@ class Ogsbi(OffGridSolver):
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 2000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        y = principal_rows(data.y, problem.sources) if self.svd else data.y
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = problem.dictionary
+        y = principal_rows(data.y[:, 0], problem.sources) if self.svd else data.y[:, 0]
         columns = y.shape[1] if self.svd else problem.snapshots
-        fit = Fit.start(y, line)
-        work, offsets = line.workspace(y.shape[1]), self.offsets(problem)
-        _iterate(y, columns, work, line.table, offsets, self.rho, self.tolerance, self.max_iter, fit)
+        fit = Fit.start(y, dictionary)
+        work, offsets = dictionary.workspace(y.shape[1]), self.offsets(problem)
+        _iterate(y, columns, work, dictionary.tables[0], offsets, self.rho, self.tolerance, self.max_iter, fit)
         return self.read_offsets(fit, problem)
 
 
@@ -68,14 +74,14 @@ def _iterate(
     max_iter: int,
     fit: Fit,
 ) -> None:
-    points, sensors = offsets.atoms.shape
+    sensors = offsets.atoms.shape[1]
     entries = sensors * columns
     for trial in range(len(y)):
         g, shifts = fit.g[trial], fit.shifts[trial]
         for _ in range(max_iter):
             fit.steps[trial] += 1
             noise = fit.noise[trial]
-            find_peaks(g[:points], offsets.cells)
+            find_peaks(g, offsets.neighbours, offsets.cells)
             place(offsets, g, shifts)
             trace, energy = offset_evidence(offsets, work, table, g, noise, y[trial])
             update_shifts(offsets, offsets.columns, noise, shifts)

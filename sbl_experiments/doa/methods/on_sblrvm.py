@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
 from sbl_experiments.doa.methods.sbl import fixed_point_update, prune
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.needs import LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, em_noise, skip_dead
 from sbl_experiments.kernels.offsets import Offsets, offset_evidence, place, update_shifts
 from sbl_experiments.kernels.peaks import PeakFit, find_peaks, residual_noise
@@ -26,23 +28,26 @@ class OnSblrvm(OffGridSolver):
         "Relevance vector machine with first-order off-grid offsets",
         "probably Das and Sejnowski, IEEE J. Oceanic Eng. 43(1), 2018",
         reconstruction=True,
+        needs=(LINE,),
     )
 
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        return self.read_offsets(self.infer(data.y, None, problem), problem)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        return self.read_offsets(self.infer(data.y[:, 0], None, problem), problem)
 
     def infer(self, y: np.ndarray, noise: np.ndarray | None, problem: Problem) -> Fit:
         """Iterate on trials x rows x N data, with each trial's `noise` held fixed or, if None, learned."""
-        line, rows = problem.line, y.shape[1]
-        fit = Fit.start(y, line)
+        dictionary, rows = problem.dictionary, y.shape[1]
+        fit = Fit.start(y, dictionary)
         if noise is not None:
             fit.noise[:] = noise
-        peaks, active = PeakFit.create(problem.sources, line.sensors, rows), padded_zeros(line.points)
-        work, offsets = line.workspace(rows), self.offsets(problem)
-        _iterate(y, work, line.table, offsets, peaks, active, noise is None, self.tolerance, self.max_iter, fit)
+        peaks, active = dictionary.peak_fit(problem.sources, rows), padded_zeros(dictionary.points)
+        work, offsets = dictionary.workspace(rows), self.offsets(problem)
+        _iterate(
+            y, work, dictionary.tables[0], offsets, peaks, active, noise is None, self.tolerance, self.max_iter, fit
+        )
         return fit
 
 
@@ -59,18 +64,17 @@ def _iterate(
     max_iter: int,
     fit: Fit,
 ) -> None:
-    points, sensors = offsets.atoms.shape
+    sensors = offsets.atoms.shape[1]
     for trial in range(len(y)):
         g, shifts, noise = fit.g[trial], fit.shifts[trial], fit.noise[trial]
         for _ in range(max_iter):
             fit.steps[trial] += 1
             prune(g, active)
             skip_dead(work, active)
-            find_peaks(g[:points], offsets.cells)
+            find_peaks(g, offsets.neighbours, offsets.cells)
             place(offsets, active, shifts)
             if learn_noise and len(offsets.cells) < sensors:
-                peaks.fitted_cells[0] = -1
-                noise = residual_noise(peaks, offsets.powers, offsets.columns, y[trial])
+                noise = residual_noise(peaks, offsets.columns, y[trial])
             trace, energy = offset_evidence(offsets, work, table, active, noise, y[trial])
             update_shifts(offsets, offsets.columns, noise, shifts)
             if not fixed_point_update(g, active, work.q, work.z) >= tolerance:

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from sbl_experiments.doa.methods.music import ENOUGH_SNAPSHOTS, SubspaceSolver, noise_subspace
-from sbl_experiments.doa.problem import Line, Problem, Snapshots
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE, Directions
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.methods.music import noise_subspace
+from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.linalg import abs2
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card
 
 
-class RootMusic(SubspaceSolver):
+class RootMusic(Method):
     """The K roots nearest the unit circle of the polynomial a(1/z)^T E E^H a(z), with a_n = z^n and E as in MUSIC."""
 
     card = Card(
@@ -19,30 +22,24 @@ class RootMusic(SubspaceSolver):
         needs=(UNIFORM_LINE, FEWER_SOURCES, ENOUGH_SNAPSHOTS),
     )
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        return root_music(data.covariance, problem.line, problem.sources)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        return root_music(data.covariance[:, 0], problem.dictionary, problem.sources)
 
 
-def root_music(covariance: np.ndarray, line: Line, sources: int) -> Directions:
+def root_music(covariance: np.ndarray, dictionary: Dictionary, sources: int) -> Found:
     """From trials x P x P covariances of P > K neighbouring sensors of a uniform line."""
     noise = noise_subspace(covariance, sources)
     roots = np.empty((len(covariance), covariance.shape[1] - 1), complex)
     _inner_roots(noise @ noise.conj().mT, roots)
-    sines = sines_of(roots, line)
+    sines = sines_of(roots, dictionary)
     # Below half a wavelength some roots match no angle, and they come last.
     nearest = np.argsort(2 * (np.abs(sines) > 1) - np.abs(roots), axis=1)[:, :sources]
-    return directions_at(np.take_along_axis(sines, nearest, axis=1))
+    return Found.at_sines(np.take_along_axis(sines, nearest, axis=1), dictionary)
 
 
-def sines_of(roots: np.ndarray, line: Line) -> np.ndarray:
+def sines_of(roots: np.ndarray, dictionary: Dictionary) -> np.ndarray:
     """sin(theta) from the phase step z = exp(-j 2 pi spacing sin(theta)) between neighbours."""
-    return np.arctan2(roots.imag, roots.real) * (-(line.sensors - 1) / (2 * np.pi * line.aperture))
-
-
-def directions_at(sines: np.ndarray) -> Directions:
-    """A sine beyond 1 gives endfire, and marks its trial unresolved."""
-    within = sines.clip(-1.0, 1.0)
-    return Directions(np.degrees(np.arcsin(within)), (within == sines).all(axis=1), np.zeros(len(sines), int))
+    return np.arctan2(roots.imag, roots.real) * (-(dictionary.sensors - 1) / (2 * np.pi * dictionary.aperture))
 
 
 @inline

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.noise import estimate_noise, grid_misfit
 from sbl_experiments.doa.methods.off_grid import principal_rows
 from sbl_experiments.doa.methods.on_sblrvm import OnSblrvm
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import UNIFORM_LINE, Directions
+from sbl_experiments.doa.needs import SYMMETRIC_LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.support.solver import Card
-
-SYMMETRIC_LINE = f"{UNIFORM_LINE} or another symmetric one"
 
 
 class RvOnSbl(OnSblrvm):
@@ -28,14 +28,8 @@ class RvOnSbl(OnSblrvm):
         needs=(SYMMETRIC_LINE,),
     )
 
-    def obstacle(self, problem: Problem) -> str | None:
-        positions = problem.line.positions
-        if np.ptp(positions + positions[::-1]) > 1e-9 * np.ptp(positions):
-            return f"needs {SYMMETRIC_LINE}, and these sensors are not symmetric about their centre"
-        return super().obstacle(problem)
-
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        both_ways = np.concatenate([data.y, data.y[..., ::-1].conj()], axis=1) / np.sqrt(2)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        both_ways = np.concatenate([data.y[:, 0], data.y[:, 0, :, ::-1].conj()], axis=1) / np.sqrt(2)
         y = principal_rows(both_ways, problem.sources)
-        noise = estimate_noise(data, problem) + grid_misfit(problem.line)
+        noise = estimate_noise(data, problem) + grid_misfit(problem.dictionary)
         return self.read_offsets(self.infer(y, noise, problem), problem)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
 from sbl_experiments.doa.methods.sbl import fixed_point_update
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
@@ -27,11 +28,18 @@ class RvmDoa(OffGridSolver):
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = problem.line
-        fit = Fit.start(data.y, line)
-        _iterate(data.y, line.workspace(data.y.shape[1]), line.table, self.tolerance, self.max_iter, fit)
-        return self.search_peaks(data.y, fit, problem)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = problem.dictionary
+        fit = Fit.start(data.y[:, 0], dictionary)
+        _iterate(
+            data.y[:, 0],
+            dictionary.workspace(data.y.shape[2]),
+            dictionary.tables[0],
+            self.tolerance,
+            self.max_iter,
+            fit,
+        )
+        return self.search_peaks(data.y[:, 0], fit, problem)
 
 
 @kernel

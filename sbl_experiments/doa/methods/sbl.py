@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions, DoaSolver
-from sbl_experiments.kernels.evidence import Workspace, em_noise, evidence, skip_dead
-from sbl_experiments.kernels.peaks import PeakFit, residual_noise
+from sbl_experiments.doa.problem import Problem
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, em_noise, evidence, pool_bin, skip_dead
+from sbl_experiments.kernels.linalg import abs2
+from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import WIDTH, largest, load, maximum, padded_zeros, splat
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
@@ -15,10 +18,12 @@ from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 _PRUNE = 1e-4
 
 
-class Sbl(DoaSolver):
+class Sbl(Method):
     """Minimise ln det C + tr(C^-1 R) by g_m <- g_m z_m / q_m, from the beamformer's powers.
 
     The noise is the residual outside the K highest peaks; with K >= N there is none, and it takes the EM update.
+    In a band, each bin j has its own steering vectors and noise, z and q are summed over the bins (Nannuru et al.,
+    Signal Processing 159, 2019), and a bin's spectrum is the power of its posterior mean, g^2 z_j.
     The stop is a relative l1 change of 1e-3, with no least number of steps; the authors' program has 1e-4 and 15.
     """
 
@@ -26,19 +31,20 @@ class Sbl(DoaSolver):
         "Multi-snapshot sparse Bayesian learning, fixed-point form",
         "Gerstoft, Mecklenbraeuker, Xenaki and Nannuru, IEEE Signal Process. Lett. 23(10), 2016",
     )
+    wideband = True
 
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 3000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line, columns = problem.line, data.y.shape[1]
-        g = beam_power(data.y, line, line.sensors**-2)
-        fit = PeakFit.create(problem.sources, line.sensors, columns)
-        steps = np.empty(len(data), np.int64)
-        active = padded_zeros(line.points)
-        work = line.workspace(columns)
-        _iterate(data.y, work, line.table, line.atoms, fit, active, self.tolerance, self.max_iter, g, steps)
-        return Directions.at_peaks(g, line.grid_deg, problem.sources, steps)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary, y = problem.dictionary, data.y
+        by_bin = beam_power(y, dictionary, dictionary.sensors**-2)
+        g, steps = by_bin.sum(axis=1) / dictionary.bins, np.empty(len(y), np.int64)
+        fit, work = dictionary.peak_fit(problem.sources, y.shape[2]), dictionary.workspace(y.shape[2])
+        operators, scratch = (dictionary.tables, dictionary.atoms), padded_zeros(3, dictionary.points)
+        noises = np.empty(dictionary.bins)
+        _iterate(y, work, *operators, fit, scratch, noises, self.tolerance, self.max_iter, g, by_bin, steps)
+        return Found.at_peaks(g, problem, steps, by_bin)
 
 
 @inline
@@ -68,28 +74,40 @@ def fixed_point_update(g: np.ndarray, active: np.ndarray, q: np.ndarray, z: np.n
 def _iterate(
     y: np.ndarray,
     work: Workspace,
-    table: np.ndarray,
+    tables: np.ndarray,
     atoms: np.ndarray,
     fit: PeakFit,
-    active: np.ndarray,
+    scratch: np.ndarray,
+    noises: np.ndarray,
     tolerance: float,
     max_iter: int,
     variances: np.ndarray,
+    by_bin: np.ndarray,
     steps: np.ndarray,
 ) -> None:
-    points, sensors = atoms.shape
-    for trial in range(len(y)):
-        g, rows, noise = variances[trial], y[trial], 1.0
-        spectrum = g[:points]
-        fit.fitted_cells[0] = -1
+    trials, bins, rows, sensors = y.shape
+    active, use_residual = scratch[2], len(fit.cells) < sensors
+    q, z = (work.q, work.z) if bins == 1 else (scratch[0], scratch[1])
+    for trial in range(trials):
+        g = variances[trial]
+        fit.last_cells[0] = -1
+        for j in range(bins):
+            noises[j] = NOISE_FLOOR
+            for row in range(rows):
+                for n in range(sensors):
+                    noises[j] += abs2(y[trial, j, row, n]) / sensors
         for step in range(max_iter):
             steps[trial] = step + 1
             prune(g, active)
             skip_dead(work, active)
-            trace, energy = evidence(work, table, active, noise, rows)
-            if not fixed_point_update(g, active, work.q, work.z) >= tolerance:
+            for j in range(bins):
+                trace, energy = evidence(work, tables[j], active, noises[j], y[trial, j])
+                if bins > 1:
+                    pool_bin(work, active, j == 0, scratch, by_bin[trial, j])
+                if not use_residual:
+                    noises[j] = em_noise(noises[j], trace, energy, sensors)
+            if not fixed_point_update(g, active, q, z) >= tolerance:
                 break
-            if len(fit.cells) < sensors:
-                noise = residual_noise(fit, spectrum, atoms, rows)
-            else:
-                noise = em_noise(noise, trace, energy, sensors)
+            if use_residual and peaks_moved(fit, g):
+                for j in range(bins):
+                    noises[j] = residual_noise(fit, atoms[j], y[trial, j])

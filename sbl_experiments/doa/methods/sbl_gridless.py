@@ -1,21 +1,26 @@
-"""SBL's evidence, maximised over K atoms at any angles."""
+"""SBL's evidence, maximised over K atoms at any points."""
 
 import math
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.music import Music
 from sbl_experiments.doa.methods.sbl import Sbl
-from sbl_experiments.doa.problem import Line, Problem, Snapshots, prepared_line
-from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.atoms import Phasors, best_power, climb_around, synthesise_atoms
 from sbl_experiments.kernels.counting import count_sources
 from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
 from sbl_experiments.kernels.linalg import invert_hermitian
 from sbl_experiments.kernels.peaks import pick_peaks
-from sbl_experiments.model import arrays
-from sbl_experiments.model.bounds import angle_variances
+from sbl_experiments.kernels.waves import copy_wave, gap
+from sbl_experiments.model.bounds import place_variances
+from sbl_experiments.model.grids import resolving_step_deg
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card, StepLimit
 
@@ -27,23 +32,23 @@ _SPARE_SWEEPS = 6
 class _Fit(NamedTuple):
     """K atoms for each trial. An atom of power 0 has no place yet."""
 
-    sines: np.ndarray
+    waves: np.ndarray
     powers: np.ndarray
     noise: np.ndarray
     cost: np.ndarray
     sweeps: np.ndarray
 
 
-class SblGridless(DoaSolver):
-    """Minimise ln det C + tr(C^-1 R) for C = sum_k p_k a(theta_k) a(theta_k)^H + noise I.
+class SblGridless(Method):
+    """Minimise ln det C + tr(C^-1 R) for C = sum_k p_k a_k a_k^H + noise I.
 
-    A sweep takes each atom out, puts it back at its best angle and power, and then updates the noise. The search runs
-    from the peaks of `sbl`, from no atoms and, on an uneven line, from MUSIC's peaks (or, where that cannot apply,
+    A sweep takes each atom out, puts it back at its best place and power, and then updates the noise. The search runs
+    from the peaks of `sbl`, from no atoms and, but on a uniform line, from MUSIC's peaks (or, where that cannot apply,
     from one peak too many); the lowest cost wins. The grid only guides it, and is subdivided if it is coarse for the
     array. The spectrum is that of the `sbl` start.
 
-    With no source count given, each source must raise the log evidence by 1.5 ln(N L), and by more
-    when few snapshots leave the noise poorly known.
+    With no source count given, each source must raise the log evidence by (1 + D/2) ln(N L), for D
+    coordinates, and by more when few snapshots leave the noise poorly known.
     """
 
     card = Card("Gridless SBL, which can also count the sources", "This project")
@@ -51,59 +56,61 @@ class SblGridless(DoaSolver):
     max_iter: StepLimit = 300
 
     def obstacle(self, problem: Problem) -> str | None:
-        return super().obstacle(Problem(_search_line(problem.line), problem.sources, problem.snapshots))
+        return super().obstacle(replace(problem, dictionary=_searched(problem.dictionary)))
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
-        line = _search_line(problem.line)
-        spectrum = _rough_spectrum(data, line, problem.snapshots)
-        fit = self._search(data, Problem(line, problem.sources, problem.snapshots), spectrum)
-        angles, std = np.degrees(np.arcsin(fit.sines)), None
-        if problem.sources >= line.sensors:
-            # No least-squares fit exists to judge these angles by, but the model's own bound may.
-            covariance = fit.powers[:, None] * np.eye(problem.sources) / fit.noise[:, None, None]
-            variances = angle_variances(line.positions, angles, covariance, 1.0, problem.snapshots, "uncorrelated")
-            std = np.sqrt(np.nan_to_num(variances, nan=np.inf, posinf=np.inf))
-        if line is not problem.line:
-            cells = np.searchsorted(line.grid_deg, problem.line.grid_deg - problem.line.grid_step_deg / 2)
-            spectrum = np.add.reduceat(spectrum, cells, axis=1)
-        return Directions(angles, fit.powers.min(axis=1) > 0, fit.sweeps, spectrum, std)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary = _searched(problem.dictionary)
+        spectrum = _rough_spectrum(data, dictionary, problem.snapshots)
+        fit = self._search(data, Problem(dictionary, problem.sources, problem.snapshots), spectrum)
+        points, std = dictionary.space.points(fit.waves), None
+        if problem.sources >= dictionary.sensors:
+            # No least-squares fit exists to judge these points by, but the model's own bound may.
+            covariance = fit.powers[:, None, None] * np.eye(problem.sources) / fit.noise[:, None, None, None]
+            variances = place_variances(dictionary.manifold, points, covariance, 1.0, problem.snapshots, "uncorrelated")
+            std = np.sqrt(np.nan_to_num(variances[..., 0], nan=np.inf, posinf=np.inf))
+        if dictionary is not problem.dictionary:
+            fine, spectrum = spectrum, np.zeros((len(data), problem.dictionary.points))
+            np.add.at(spectrum.T, _coarse_cells(problem.dictionary, dictionary), fine.T)
+        return Found(points, fit.powers.min(axis=1) > 0, fit.sweeps, spectrum, std)
 
-    def count(self, data: Snapshots, line: Line, snapshots: int) -> int:
+    def count_by_evidence(self, data: Data, dictionary: Dictionary, snapshots: int) -> int:
         """The number of sources in one trial."""
-        line, sensors = _search_line(line), line.sensors
-        spectrum = _rough_spectrum(data, line, snapshots)
+        dictionary, sensors = _searched(dictionary), dictionary.sensors
+        spectrum = _rough_spectrum(data, dictionary, snapshots)
 
         def cost(sources: int) -> float:
             # With no source, C is the identity for data of unit power.
-            return self._search(data, Problem(line, sources, snapshots), spectrum).cost[0] if sources else sensors
+            return self._search(data, Problem(dictionary, sources, snapshots), spectrum).cost[0] if sources else sensors
 
-        return count_sources(cost, sensors, snapshots, most=sensors - 1, coordinates=1, patience=6)
+        return count_sources(
+            cost, sensors, snapshots, most=sensors - 1, coordinates=dictionary.space.dimensions, patience=6
+        )
 
-    def _search(self, data: Snapshots, problem: Problem, spectrum: np.ndarray) -> _Fit:
-        line, sources = problem.line, problem.sources
-        work, phasors = line.workspace(data.y.shape[1]), Phasors.create(line.positions, line.lags)
-        grid, settled = np.sin(np.radians(line.grid_deg)), _SETTLED / math.sqrt(problem.snapshots)
+    def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
+        dictionary, sources = problem.dictionary, problem.sources
+        work, phasors = dictionary.workspace(data.y.shape[2]), Phasors.create(dictionary.geometry, dictionary.lags)
+        grid, settled = dictionary.grid.waves, _SETTLED / math.sqrt(problem.snapshots)
 
-        def descend(sines: np.ndarray, powers: np.ndarray, noise: float, sweeps: int = self.max_iter) -> _Fit:
-            fit = _Fit(sines, powers, np.full(len(data), noise), np.empty(len(data)), np.zeros(len(data), np.int64))
-            _descend(data.y, work, phasors, line.table, grid, settled, sweeps, fit)
+        def descend(waves: np.ndarray, powers: np.ndarray, noise: float, sweeps: int = self.max_iter) -> _Fit:
+            fit = _Fit(waves, powers, np.full(len(data), noise), np.empty(len(data)), np.zeros(len(data), np.int64))
+            _descend(data.y[:, 0], work, phasors, dictionary.tables[0], grid, settled, sweeps, fit)
             return fit
 
         def peaks(count: int) -> tuple[np.ndarray, np.ndarray]:
-            cells = pick_peaks(spectrum, count)[0]
+            cells = pick_peaks(spectrum, dictionary.grid.neighbours, count)[0]
             return grid[cells], np.take_along_axis(spectrum, cells, axis=1)
 
         best, shape = descend(*peaks(sources), 0.1), (len(data), sources)
-        others = [descend(np.zeros(shape), np.zeros(shape), 1.0)]
-        # On an uneven line sidelobes are high, and wrong atoms can hold each other in place. One more start frees them.
-        if not line.spacing and not Music().obstacle(problem):
-            sines = np.sin(np.radians(Music().locate(data, problem).angles_deg))
-            others.append(descend(sines, np.full(shape, 1 / sources), 0.1))
-        elif not line.spacing and sources < line.points:
+        others = [descend(grid[np.full(shape, len(grid) // 2)], np.zeros(shape), 1.0)]
+        # Off a uniform line sidelobes are high, and wrong atoms can hold each other fast. A third start frees them.
+        if not dictionary.spacing and not Music().obstacle(problem):
+            waves = dictionary.space.waves(Music().locate(data, problem).points)
+            others.append(descend(waves, np.full(shape, 1 / sources), 0.1))
+        elif not dictionary.spacing and sources < dictionary.points:
             spare = descend(*peaks(sources + 1), 0.1, _SPARE_SWEEPS)
-            strongest = np.argsort(-spare.powers, axis=1)[:, :sources]
-            sines, powers = (np.take_along_axis(part, strongest, axis=1) for part in (spare.sines, spare.powers))
-            others.append(descend(sines, powers, 0.1))
+            strongest = np.arange(len(data))[:, None], np.argsort(-spare.powers, axis=1)[:, :sources]
+            waves, powers = spare.waves[strongest], spare.powers[strongest]
+            others.append(descend(waves, powers, 0.1))
         for other in others:
             better = other.cost < best.cost - 1e-6 / problem.snapshots
             for kept, offered in zip(best, other, strict=True):
@@ -111,35 +118,44 @@ class SblGridless(DoaSolver):
         return best
 
 
-def _rough_spectrum(data: Snapshots, line: Line, snapshots: int) -> np.ndarray:
+def _rough_spectrum(data: Data, dictionary: Dictionary, snapshots: int) -> np.ndarray:
     """A short run of `sbl`. Told of N sources, it learns the noise by EM, and so does not depend on the count."""
-    spectrum = Sbl(tolerance=1e-2, max_iter=200).locate(data, Problem(line, line.sensors, snapshots)).spectrum
+    spectrum = (
+        Sbl(tolerance=1e-2, max_iter=200).locate(data, Problem(dictionary, dictionary.sensors, snapshots)).spectrum
+    )
     assert spectrum is not None
     return spectrum
 
 
-def _search_line(line: Line) -> Line:
-    """The grid, subdivided until a beam spans at least 8 cells and there are more cells than sensors."""
-    widest = min(2.0, 90 / line.sensors, math.degrees(1 / (8 * line.aperture)))
-    widest = max(widest, 180 / arrays.MAX_GRID_POINTS)
-    parts = math.ceil(line.grid_step_deg / widest)
-    return line if parts == 1 else prepared_line(tuple(line.positions.tolist()), line.grid_step_deg / parts)
+def _searched(dictionary: Dictionary) -> Dictionary:
+    """The grid, subdivided until a beam spans 8 cells, or 3 along each of several coordinates."""
+    single = dictionary.space.dimensions == 1
+    widest = min(2.0 if single else 10.0, resolving_step_deg(dictionary.given, 8 if single else 3))
+    return dictionary.with_step(dictionary.step_deg / math.ceil(dictionary.step_deg / widest))
+
+
+@lru_cache(maxsize=4)
+def _coarse_cells(coarse: Dictionary, fine: Dictionary) -> np.ndarray:
+    return coarse.grid.nearest(fine.grid.waves)
 
 
 @inline
-def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, now: float) -> tuple[float, float, float]:
-    """The highest z/q, climbing from the atom's present sine and, if that may be beaten, from the grid's best."""
+def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, wave: np.ndarray) -> tuple[float, float]:
+    """Move the wave to the highest z/q: climb from where it is and, if that may be beaten, from the grid's best."""
     cell = 0
     for m in range(len(grid)):
         if work.z[m] * work.q[cell] > work.z[cell] * work.q[m]:
             cell = m
-    best = (now, -np.inf, 1.0)
-    for start in (now, grid[cell]):
+    best, start = (-np.inf, 1.0), phasors.room[2]
+    copy_wave(wave, start)
+    for _ in range(2):
         found = climb_around(work, phasors, start)
-        if found[1] > best[1] * (1 + 1e-9):
+        if found[0] > best[0] * (1 + 1e-9):
             best = found
-        if abs(grid[cell] - best[0]) <= phasors.stride:
+            copy_wave(start, wave)
+        if gap(grid[cell], wave) <= phasors.geometry.stride:
             break
+        copy_wave(grid[cell], start)
     return best
 
 
@@ -154,25 +170,26 @@ def _descend(
     max_iter: int,
     fit: _Fit,
 ) -> None:
-    sensors, sources = y.shape[2], fit.sines.shape[1]
+    sensors, sources = y.shape[2], fit.waves.shape[1]
+    before = np.empty(4)
     for trial in range(len(y)):
-        rows, sines, powers, noise = y[trial], fit.sines[trial], fit.powers[trial], fit.noise[trial]
+        rows, waves, powers, noise = y[trial], fit.waves[trial], fit.powers[trial], fit.noise[trial]
         for sweep in range(max_iter):
             fit.sweeps[trial] = sweep + 1
             moved, change = 0.0, 1.0
             # The last turn of a sweep leaves no atom out, and is the noise's.
             for k in range(sources + 1):
-                synthesise_atoms(work, phasors, sines, powers, k)
+                synthesise_atoms(work, phasors, waves, powers, k)
                 invert(work, 1.0, noise)
                 trace, energy = accumulate(work, rows, 1.0, 1.0)
                 if k < sources:
                     evaluate(work, table)
-                    sine, ratio, q = _best_place(work, phasors, grid, sines[k])
-                    moved = max(moved, abs(sine - sines[k]))
-                    sines[k], powers[k] = sine, best_power(ratio, q)
+                    copy_wave(waves[k], before)
+                    ratio, q = _best_place(work, phasors, grid, waves[k])
+                    moved, powers[k] = max(moved, gap(before, waves[k])), best_power(ratio, q)
                 else:
                     change = max(energy / trace, NOISE_FLOOR / noise)
-            if abs(change - 1) < 1e-3 and moved < phasors.stride * max(settled * np.sqrt(noise), 1e-5):
+            if abs(change - 1) < 1e-3 and moved < phasors.geometry.stride * max(settled * np.sqrt(noise), 1e-5):
                 break
             noise *= change
         cost = 0.0

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
 from sbl_experiments.doa.methods.sbl import fixed_point_update, prune
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.needs import LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, add_sums, em_noise, evaluate, skip_dead
 from sbl_experiments.kernels.linalg import abs2, invert_hermitian, product, solve_positive
 from sbl_experiments.kernels.offsets import Offsets, evaluate_chosen, place, signal_covariance, update_shifts
@@ -61,6 +63,7 @@ class Sblmc(OffGridSolver):
     card = Card(
         "Off-grid SBL with unknown mutual coupling",
         "Chen, Cao, Chen and Wang, IEEE Trans. Signal Process., 2019 (arXiv 1804.04460)",
+        needs=(LINE,),
     )
 
     taps: int = Field(3, ge=1, le=64)
@@ -70,21 +73,21 @@ class Sblmc(OffGridSolver):
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
 
-    def infer(self, data: Snapshots, problem: Problem) -> tuple[Fit, np.ndarray]:
+    def infer(self, data: Data, problem: Problem) -> tuple[Fit, np.ndarray]:
         """The fit, and the trials x `taps` coupling coefficients, of which the first is 1."""
-        line, rows = problem.line, data.y.shape[1]
-        fit = Fit.start(data.y, line)
+        dictionary, rows = problem.dictionary, data.y.shape[2]
+        fit = Fit.start(data.y[:, 0], dictionary)
         taps = np.tile(np.eye(1, self.taps, dtype=complex), (len(data), 1))
         _iterate(
-            data.y,
+            data.y[:, 0],
             problem.snapshots,
-            line.workspace(rows),
-            line.table,
+            dictionary.workspace(rows),
+            dictionary.tables[0],
             # A source moves as the coupling is learned, by more than a fine cell: allow a quarter of a beam.
-            self.offsets(problem, min(0.25 / line.aperture, 0.1)),
-            _Coupling.create(line.positions, self.taps, problem.sources, rows),
-            PeakFit.create(problem.sources, line.sensors, rows),
-            padded_zeros(line.points),
+            self.offsets(problem, min(0.25 / dictionary.aperture, 0.1)),
+            _Coupling.create(dictionary.in_frame[:, 0], self.taps, problem.sources, rows),
+            dictionary.peak_fit(problem.sources, rows),
+            padded_zeros(dictionary.points),
             self.tap_rate,
             self.tolerance,
             self.max_iter,
@@ -93,7 +96,7 @@ class Sblmc(OffGridSolver):
         )
         return fit, taps
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         return self.read_offsets(self.infer(data, problem)[0], problem)
 
 
@@ -176,22 +179,21 @@ def _iterate(
     fit: Fit,
     taps: np.ndarray,
 ) -> None:
-    points, sensors = offsets.atoms.shape
+    sensors = offsets.atoms.shape[1]
     for trial in range(len(y)):
         g, shifts, c, noise = fit.g[trial], fit.shifts[trial], taps[trial], fit.noise[trial]
         for _ in range(max_iter):
             fit.steps[trial] += 1
             prune(g, active)
             skip_dead(work, active)
-            find_peaks(g[:points], offsets.cells)
+            find_peaks(g, offsets.neighbours, offsets.cells)
             place(offsets, active, shifts)
             for link in range(len(coupling.links)):
                 i, j, tap = coupling.links[link, 0], coupling.links[link, 1], c[coupling.links[link, 2]]
                 coupling.matrix[i, j], coupling.conjugate[i, j] = tap, tap.conjugate()
             product(offsets.columns, coupling.matrix, coupling.seen, len(coupling.seen), sensors, 1.0)
             if len(offsets.cells) < sensors:
-                peaks.fitted_cells[0] = -1
-                noise = residual_noise(peaks, offsets.powers, coupling.seen, y[trial])
+                noise = residual_noise(peaks, coupling.seen, y[trial])
             signal_covariance(offsets, work, table, active, coupling.signal)
             trace, energy = _coupled_evidence(coupling, work, noise, y[trial])
             evaluate(work, table)

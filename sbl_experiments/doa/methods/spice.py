@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.methods.block_model import Posterior
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import Directions, DoaSolver
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
@@ -14,7 +16,7 @@ from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 _LOADING = 1e-8
 
 
-class Spice(DoaSolver):
+class Spice(Method):
     """Fit C = A diag(p) A^H + noise I to the sample covariance R, with no parameter to tune.
 
     With L >= N, minimise tr(C^-1 R) + tr(R^-1 C). With fewer snapshots R is singular, and the criterion is
@@ -31,24 +33,27 @@ class Spice(DoaSolver):
     tolerance: Tolerance = 1e-3
     max_iter: StepLimit = 1000
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         fit = self.fit_powers(data, problem)
-        return Directions.at_peaks(fit.g, problem.line.grid_deg, problem.sources, fit.steps)
+        return Found.at_peaks(fit.g, problem, fit.steps)
 
-    def fit_powers(self, data: Snapshots, problem: Problem) -> Posterior:
+    def fit_powers(self, data: Data, problem: Problem) -> Posterior:
         """The powers and the noise when the iteration stops."""
-        line, sensors = problem.line, problem.line.sensors
+        dictionary, sensors = problem.dictionary, problem.dictionary.sensors
         if problem.snapshots >= sensors:
-            y = data.y
+            y = data.y[:, 0]
             whitener = np.linalg.inv(np.linalg.cholesky(data.covariance + _LOADING * np.eye(sensors))).conj()
-            weights = beam_power(whitener, line, 1.0)[:, : line.points]
-            noise_weights = np.square(whitener.view(float)).sum(axis=(1, 2))
+            weights = beam_power(whitener, dictionary, 1.0)[:, 0, : dictionary.points]
+            noise_weights = np.square(whitener.view(float)).sum(axis=(1, 2, 3))
         else:
-            y = np.ascontiguousarray(data.covariance.mT)
-            weights, noise_weights = np.full((len(y), line.points), float(sensors)), np.full(len(y), float(sensors))
-        fit = Posterior.start(data.y, line)
-        work = line.workspace(y.shape[1])
-        _iterate(y, 1 / weights, 1 / noise_weights, work, line.table, self.tolerance, self.max_iter, fit)
+            y = np.ascontiguousarray(data.covariance[:, 0].mT)
+            weights, noise_weights = (
+                np.full((len(y), dictionary.points), float(sensors)),
+                np.full(len(y), float(sensors)),
+            )
+        fit = Posterior.start(data.y, dictionary)
+        work = dictionary.workspace(y.shape[1])
+        _iterate(y, 1 / weights, 1 / noise_weights, work, dictionary.tables[0], self.tolerance, self.max_iter, fit)
         return fit
 
 

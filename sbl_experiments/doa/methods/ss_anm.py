@@ -7,10 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.methods.root_music import root_music
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE, Directions, DoaSolver
+from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.toeplitz_sdp import LEAST_NOISE, ToeplitzFit, denoise_atomic
 from sbl_experiments.support.solver import Card
 
@@ -19,7 +22,7 @@ Gap = Annotated[float, Field(ge=1e-9, lt=1, description="Stop at this relative d
 _VANISHING = 0.01
 
 
-class SsAnm(DoaSolver):
+class SsAnm(Method):
     """Minimise ||Y - Z||^2 / 2 + tau ||Z||_A, and apply root-MUSIC to the Toeplitz matrix of the atomic norm.
 
     Y holds the snapshots of every run of P neighbouring sensors, c columns in all, and tau is about the noise's largest
@@ -38,34 +41,34 @@ class SsAnm(DoaSolver):
     """P, which must exceed K. By default three quarters of the sensors, or K + 1; all of them means no smoothing."""
     tolerance: Gap = 1e-5
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         gram, tau = self.pose(data, problem)
         return read_toeplitz(denoise_atomic(gram, tau, self.tolerance), tau, problem)
 
-    def pose(self, data: Snapshots, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    def pose(self, data: Data, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
         """Y Y^H and tau, for Y divided by sqrt(c)."""
-        sensors = problem.line.sensors
+        sensors = problem.dictionary.sensors
         size = self.subarray or max(problem.sources + 1, math.ceil(0.75 * sensors))
         runs = sensors - size + 1
-        gram = np.sum([data.covariance[:, i : i + size, i : i + size] for i in range(runs)], axis=0) / runs
+        gram = np.sum([data.covariance[:, 0, i : i + size, i : i + size] for i in range(runs)], axis=0) / runs
         spread = math.log(size) / (runs * problem.snapshots)
         return gram, np.sqrt(estimate_noise(data, problem) * size * (1 + spread + math.sqrt(2 * spread)))
 
     def obstacle(self, problem: Problem) -> str | None:
-        if self.subarray and not problem.sources < self.subarray <= problem.line.sensors:
+        if self.subarray and not problem.sources < self.subarray <= problem.dictionary.sensors:
             return (
                 f"needs a subarray longer than the {problem.sources} sources and within the "
-                f"{problem.line.sensors} sensors, not {self.subarray}"
+                f"{problem.dictionary.sensors} sensors, not {self.subarray}"
             )
         return super().obstacle(problem)
 
 
-def read_toeplitz(fit: ToeplitzFit, noise: np.ndarray, problem: Problem) -> Directions:
+def read_toeplitz(fit: ToeplitzFit, noise: np.ndarray, problem: Problem) -> Found:
     """Root-MUSIC on T.
 
     A T of rank below K makes the trial unresolved. What the barrier leaves in its null space is largest along the waves
     that would enter next, and they fill the rest.
     """
-    found = root_music(fit.matrix, problem.line, problem.sources)
+    found = root_music(fit.matrix, problem.dictionary, problem.sources)
     full_rank = np.linalg.eigvalsh(fit.matrix)[:, -problem.sources] > _VANISHING * np.maximum(noise, LEAST_NOISE)
     return replace(found, resolved=found.resolved & full_rank, iterations=fit.steps)

@@ -2,15 +2,18 @@
 
 from pydantic import Field
 
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.methods.ss_anm import Gap, read_toeplitz
-from sbl_experiments.doa.problem import Problem, Snapshots
-from sbl_experiments.doa.solver import FEWER_SOURCES, UNIFORM_LINE, Directions, DoaSolver
+from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.toeplitz_sdp import fit_toeplitz
 from sbl_experiments.support.solver import Card
 
 
-class Struccovmle(DoaSolver):
+class Struccovmle(Method):
     """Minimise ln det C + tr(C^-1 R), with C = T + noise I, over Toeplitz T >= 0, and apply root-MUSIC to T.
 
     Each round replaces ln det C by its tangent, which leaves a semidefinite programme; the first is at C = I. The
@@ -28,6 +31,6 @@ class Struccovmle(DoaSolver):
     """The most rounds of majorisation. They end sooner once one gains less than `tolerance`."""
     tolerance: Gap = 1e-5
 
-    def locate(self, data: Snapshots, problem: Problem) -> Directions:
+    def locate(self, data: Data, problem: Problem) -> Found:
         noise = estimate_noise(data, problem)
-        return read_toeplitz(fit_toeplitz(data.covariance, noise, self.tolerance, self.rounds), noise, problem)
+        return read_toeplitz(fit_toeplitz(data.covariance[:, 0], noise, self.tolerance, self.rounds), noise, problem)

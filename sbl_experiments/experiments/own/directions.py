@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.experiments.own.arguments import Each
 from sbl_experiments.experiments.own.method import OwnMethod, described
-from sbl_experiments.model.arrays import steering
 
 
 class OwnNarrowband(OwnMethod):
@@ -20,16 +21,22 @@ class OwnNarrowband(OwnMethod):
         """A user's method declares no needs: where it cannot apply, it raises."""
         return None
 
-    def solve(self, data: Any, problem: Any) -> Directions:
-        """As a built-in method's."""
-        return self._solve(data.raw, problem, problem.line.positions[np.argsort(problem.line.order)], {})
+    def trial_bytes(self, problem: Problem) -> int:
+        """Not known."""
+        return 1
 
-    def _solve(self, x: np.ndarray, problem: Any, positions: np.ndarray, more: dict[str, Any]) -> Directions:
-        grid = problem.line.grid_deg
-        offered = {"positions": positions.copy, "grid_deg": grid.copy, "steering": lambda: steering(positions, grid)}
-        answers = self.call((Each(x), problem.sources), offered | more, problem.given, x)
-        angles = np.stack([_checked(answer, problem.sources) for answer in answers])
-        return Directions(angles, np.ones(len(x), bool), np.zeros(len(x), int))
+    def solve(self, data: Data, problem: Problem) -> Found:
+        """As a built-in method's."""
+        assert data.snapshots is not None
+        x, dictionary = data.snapshots[:, 0] if problem.frequencies_hz is None else data.snapshots, problem.dictionary
+        grid, shape = dictionary.grid.points, (len(x), problem.sources, len(dictionary.space.coordinates))
+        offered = {name: values.copy for name, values in problem.setup().items()} | {
+            "grid_deg": lambda: (grid[:, 0] if grid.shape[1] == 1 else grid).copy(),
+            "steering": lambda: dictionary.given.response(grid).reshape(*x.shape[1:-1], -1),
+        }
+        answers = self.call((Each(x), problem.sources), offered, problem.given, x)
+        points = np.stack([_checked(answer, shape[1] * shape[2]) for answer in answers]).reshape(shape)
+        return Found(points, np.ones(len(x), bool), np.zeros(len(x), int), space=dictionary.space)
 
 
 class OwnWideband(OwnNarrowband):
@@ -37,15 +44,6 @@ class OwnWideband(OwnNarrowband):
 
     offers = (*OwnNarrowband.offers, "frequencies_hz")
     truths = ("beta",)
-
-    def working_bytes(self, problem: Any) -> int:
-        """Not known."""
-        return 1
-
-    def solve(self, data: Any, problem: Any) -> Directions:
-        band = problem.band
-        positions = np.outer(band.wavenumbers, band.positions[np.argsort(band.order)])
-        return self._solve(data._raw, problem, positions, {"frequencies_hz": band.wavenumbers.copy})
 
 
 def _checked(answer: Any, sources: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sbl_experiments.doa.solver import Directions
+from sbl_experiments.doa.found import Found
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import NO_INTERVAL, percentile_interval, resampled_means
 from sbl_experiments.experiments.verdicts import MIN_TRIALS, Finding, verdict
@@ -56,7 +56,7 @@ def findings(results: Results) -> list[Finding]:
     task, scenario = plan.task, jobs["bsbl"].scenario
     frames, grid_deg = (
         task.simulate(scenario, plan.config.seed, 0, trials)["x"],
-        task.problem(scenario, ()).line.grid_deg,
+        task.problem(scenario, ()).dictionary.grid.points[:, 0],
     )
     measured = {name: [shape_of(answer(task, jobs[name], {"x": x[None]}), grid_deg) for x in frames] for name in jobs}
     rows = []
@@ -71,9 +71,9 @@ def findings(results: Results) -> list[Finding]:
     return rows
 
 
-def shape_of(found: Directions, grid_deg: np.ndarray) -> dict[str, float]:
+def shape_of(found: Found, grid_deg: np.ndarray) -> dict[str, float]:
     """One trial's measures. They are taken about the method's own peaks, so they say nothing of its accuracy."""
-    power = np.asarray(found.spectrum)[0]
+    power = np.asarray(found.by_bin)[0].T
     share = power / (power.sum() or 1)
     nearest = np.abs(grid_deg - found.angles_deg[0][:, None]).argmin(axis=1)
     spikes = np.abs(np.arange(len(grid_deg)) - nearest[:, None]) <= _SPIKE_CELLS

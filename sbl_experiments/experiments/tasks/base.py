@@ -1,7 +1,7 @@
 """What the engine needs to know about a kind of experiment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,9 +9,6 @@ import numpy as np
 
 from sbl_experiments.experiments.statistics import Arrays, Metric
 from sbl_experiments.support.settings import Settings
-
-# A user's function: its first arguments, and makers of the further ones, which it gets if it names them.
-UserCall = Callable[[tuple[Any, ...], Mapping[str, Callable[[], Any]]], Any]
 
 TIME = Metric("cpu_s_per_trial", "CPU time per trial (s)", "mean", lambda rows: rows["cpu_s"], is_error=False)
 
@@ -30,7 +27,6 @@ class Task(ABC):
     pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
     trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
     public_names: ClassVar[Mapping[str, str]] = {"true_deg": "angles_deg"}  # of data that `simulate` renames
-    user_arguments: ClassVar[tuple[str, ...]] = ()  # what `call_user` offers by name
 
     def scenario_from(self, values: Mapping[str, Any], folder: Path) -> Settings:
         """Check a scenario's keys. Files that they name are in the config's `folder`."""

@@ -5,30 +5,34 @@ Psi's rank stays near twice the aperture in wavelengths, plus a dozen, however m
 in an orthonormal basis of its range. Outside it the covariance is the noise alone, and only the data's energy matters.
 """
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Refinement, refine_points
 from sbl_experiments.doa.methods.block_model import (
     START_NOISE,
     Posterior,
     Schedule,
+    temporal_modes,
     update_variances,
     variational_noise,
 )
-from sbl_experiments.doa.wideband.problem import Band, Problem
-from sbl_experiments.doa.wideband.solver import Scan
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.linalg import abs2, invert_hermitian, product
-from sbl_experiments.kernels.peaks import PeakFit, residual_noise
+from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import pad_rows, padded_zeros
+from sbl_experiments.kernels.waves import Geometry
 from sbl_experiments.support.jit import inline, kernel
 
 # Singular values below this share of the largest are dropped, which changes the variances by about that share.
 _RANK_CUT = 1e-8
 
 
-class _Dictionary(NamedTuple):
+class _Range(NamedTuple):
     """Psi in the basis of its range, of dimension r, in the layouts that the products want."""
 
     atoms: np.ndarray  # M x r
@@ -53,48 +57,62 @@ class _Scratch(NamedTuple):
 
 def stacked_bytes(problem: Problem) -> int:
     """About what Psi and its singular vectors take."""
-    band = problem.band
-    return 16 * band.points * (3 * band.bins * band.sensors + problem.snapshots)
+    dictionary = problem.dictionary
+    return 16 * dictionary.points * (3 * dictionary.bins * dictionary.sensors + problem.snapshots)
 
 
-def scan_stacked(y: np.ndarray, lam: np.ndarray, problem: Problem, schedule: Schedule, use_residual: bool) -> Scan:
-    """Eqs. (58)-(65) for trials x J x L x N decorrelated rows, with B's eigenvalues `lam`, or a single 1 for B = I."""
-    band = problem.band
-    basis, dictionary = _compressed(band)
+def refine_stacked(x: np.ndarray, problem: Problem, points: np.ndarray, kind: Refinement) -> np.ndarray:
+    """Eq. (66): the stacked bins are one long array, with each bin's sensors at their places in its wavelengths."""
+    dictionary = problem.dictionary
+    places = np.kron(dictionary.manifold.wavenumbers[:, None], dictionary.in_frame - dictionary.in_frame[0])
+    geometry = Geometry.of(places, replace(dictionary.manifold, wavenumbers=np.ones(1)))
+    return refine_points(x.reshape(len(x), 1, -1, x.shape[3]).mT, geometry, problem, points, kind)
+
+
+def locate_stacked(x: np.ndarray, beta: complex, problem: Problem, schedule: Schedule, use_residual: bool) -> Found:
+    """Eqs. (58)-(65) for trials x J x N x L frames."""
+    bins, points = problem.dictionary.bins, problem.dictionary.points
+    basis, dictionary = _compressed(problem.dictionary)
+    lam, modes = temporal_modes(beta, x.shape[3]) if beta else (np.ones(1), None)
+    y = np.multiply((x if modes is None else x @ modes.conj()).mT, x.shape[3] ** -0.5, order="C")
     stacked = y.swapaxes(1, 2).reshape(len(y), -1, dictionary.height)
     inside = stacked @ basis.conj()
     outside = np.square((stacked - inside @ basis.T).view(float)).sum(axis=(1, 2))
     rank = basis.shape[1]
     if len(lam) == 1 and inside.shape[1] > rank:
         inside = np.ascontiguousarray(np.linalg.qr(inside, mode="r"))
-    g = np.sum(np.abs(inside @ dictionary.conjugate) ** 2, axis=1) / (dictionary.height * band.points)
+    g = np.sum(np.abs(inside @ dictionary.conjugate) ** 2, axis=1) / (dictionary.height * points)
     state = Posterior(g, np.full(len(y), START_NOISE), np.zeros(len(y), np.int64))
     rows, power = inside.shape[1], np.empty_like(g)
     scratch = _Scratch._make(
         [
-            padded_zeros(band.points, rank, dtype=complex),
+            padded_zeros(points, rank, dtype=complex),
             *padded_zeros(4, rank, rank, dtype=complex),
             padded_zeros(rows, rank, dtype=complex),
-            padded_zeros(max(rows, rank), band.points, dtype=complex),
-            *padded_zeros(2, band.points),
+            padded_zeros(max(rows, rank), points, dtype=complex),
+            *padded_zeros(2, points),
         ]
     )
-    fit, use_residual = PeakFit.create(problem.sources, rank, rows), use_residual and problem.sources < rank
+    fit, use_residual = (
+        PeakFit.create(problem.dictionary.grid.neighbours, problem.sources, rank, rows),
+        use_residual and problem.sources < rank,
+    )
     _iterate(inside, outside, lam, dictionary, scratch, fit, schedule, use_residual, state, power)
-    return Scan(g, np.broadcast_to(power[:, None], (len(y), band.bins, power.shape[1])), state.steps)
+    return Found.at_peaks(g, problem, state.steps, np.broadcast_to(power[:, None], (len(y), bins, power.shape[1])))
 
 
 @lru_cache(maxsize=1)
-def _compressed(band: Band) -> tuple[np.ndarray, _Dictionary]:
-    basis, values, rest = np.linalg.svd(band.steering.reshape(-1, band.points), full_matrices=False)
+def _compressed(dictionary: Dictionary) -> tuple[np.ndarray, _Range]:
+    from_first = dictionary.steering * dictionary.steering[:, :1].conj()
+    basis, values, rest = np.linalg.svd(from_first.reshape(-1, dictionary.points), full_matrices=False)
     rank = np.count_nonzero(values > _RANK_CUT * values[0])
     psi = values[:rank, None] * rest[:rank]
-    return basis[:, :rank], _Dictionary(psi.T.copy(), pad_rows(psi.T.conj()), pad_rows(psi.conj()), len(basis))
+    return basis[:, :rank], _Range(psi.T.copy(), pad_rows(psi.T.conj()), pad_rows(psi.conj()), len(basis))
 
 
 @inline
 def _evidence(
-    dictionary: _Dictionary, work: _Scratch, g: np.ndarray, noise: float, y: np.ndarray, lam: np.ndarray
+    dictionary: _Range, work: _Scratch, g: np.ndarray, noise: float, y: np.ndarray, lam: np.ndarray
 ) -> tuple[float, float]:
     """Fill q and z, each weighted by lam; return mean_l tr C_l^-1 and sum_l ||C_l^-1 y_l||^2, within the range."""
     points, rank = dictionary.atoms.shape
@@ -136,7 +154,7 @@ def _iterate(
     y: np.ndarray,
     outside: np.ndarray,
     lam: np.ndarray,
-    dictionary: _Dictionary,
+    dictionary: _Range,
     work: _Scratch,
     fit: PeakFit,
     schedule: Schedule,
@@ -148,18 +166,18 @@ def _iterate(
     sources = len(fit.cells)
     for trial in range(len(y)):
         g, noise = state.g[trial], state.noise[trial]
-        fit.fitted_cells[0] = -1
+        fit.last_cells[0] = -1
         for _ in range(schedule.max_iter):
             state.steps[trial] += 1
             trace, energy = _evidence(dictionary, work, g, noise, y[trial], lam)
             for m in range(len(g)):
                 power[trial, m] = g[m] * g[m] * work.z[m]
             settled = update_variances(g, points, work.q, work.z, schedule)
-            if use_residual:
-                left = (rank - sources) * residual_noise(fit, g[:points], dictionary.atoms, y[trial])
-                noise = (left + outside[trial]) / (dictionary.height - sources)
-            else:
+            if not use_residual:
                 misfit = rank * noise + noise * noise * (energy - trace) + outside[trial]
                 noise = variational_noise(misfit, dictionary.height, schedule)
+            elif peaks_moved(fit, g):
+                left = (rank - sources) * residual_noise(fit, dictionary.atoms, y[trial])
+                noise = (left + outside[trial]) / (dictionary.height - sources)
             if settled:
                 break

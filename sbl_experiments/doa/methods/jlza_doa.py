@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.doa.wideband.data import Bins
-from sbl_experiments.doa.wideband.noise_level import noise_level
-from sbl_experiments.doa.wideband.problem import Problem
-from sbl_experiments.doa.wideband.solver import GridSolver, Scan
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.methods.noise import estimate_noise
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, invert, synthesise
 from sbl_experiments.kernels.linalg import abs2, product
 from sbl_experiments.kernels.simd import WIDTH, fma, load, padded_zeros, splat, store
@@ -44,7 +45,7 @@ class _State(NamedTuple):
     square: np.ndarray
 
 
-class JlzaDoa(GridSolver):
+class JlzaDoa(Method):
     """Minimise F = lam sum_j ||X_j - A_j S_j||^2 - sum_m exp(-e_m / (2 w^2)) while the width w shrinks.
 
     e_m is the energy of row m over all bins, and lam = 1 / (2 noise J L). From the minimum-norm solution, each step
@@ -57,6 +58,7 @@ class JlzaDoa(GridSolver):
         "Hyder and Mahata, IEEE Trans. Signal Process., 2010",
         reconstruction=True,
     )
+    wideband = True
 
     eta: float = Field(0.02, gt=0, le=10)
     """Shrink the width after a step shorter than this many widths."""
@@ -67,25 +69,29 @@ class JlzaDoa(GridSolver):
     max_iter: StepLimit = 300
 
     def working_bytes(self, problem: Problem) -> int:
-        band = problem.band
-        return band.table_bytes + 32 * band.bins * band.points * min(band.sensors, problem.snapshots)
+        dictionary = problem.dictionary
+        return dictionary.table_bytes + 32 * dictionary.bins * dictionary.points * min(
+            dictionary.sensors, problem.snapshots
+        )
 
-    def scan(self, data: Bins, problem: Problem) -> Scan:
-        band, y = problem.band, data.y
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary, y = problem.dictionary, data.y
         rows = y.shape[2]
         # The rows of y are divided by sqrt(L), which takes L out of lam.
-        lam = 1 / (2 * band.bins * np.maximum(noise_level(data, problem), _LEAST_NOISE))
+        lam = 1 / (2 * dictionary.bins * np.maximum(estimate_noise(data, problem), _LEAST_NOISE))
         state = _State._make(
             [
-                *padded_zeros(2, band.bins, 2 * rows, band.points),
+                *padded_zeros(2, dictionary.bins, 2 * rows, dictionary.points),
                 *np.zeros((2, *y.shape[1:]), complex),
-                *padded_zeros(4, band.points),
+                *padded_zeros(4, dictionary.points),
             ]
         )
         schedule = _Schedule(self.eta, self.rho, self.final_width, self.max_iter)
-        power, steps = padded_zeros(len(y), band.bins, band.points), np.zeros(len(y), np.int64)
-        _iterate(y, lam, band.workspace(rows), band.tables, band.points, state, schedule, power, steps)
-        return Scan.summing(power, steps)
+        power, steps = padded_zeros(len(y), dictionary.bins, dictionary.points), np.zeros(len(y), np.int64)
+        _iterate(
+            y, lam, dictionary.workspace(rows), dictionary.tables, dictionary.points, state, schedule, power, steps
+        )
+        return Found.summing(power, problem, steps)
 
 
 @inline

@@ -8,8 +8,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.doa.wideband.covariance_fit import FIRST_ROW, LagFit
-from sbl_experiments.doa.wideband.problem import Band
+from sbl_experiments.doa.methods.covariance_fit import FIRST_ROW, LagFit
+from sbl_experiments.doa.problem import Dictionary
 from sbl_experiments.kernels.simd import WIDTH, fma, load, maximum, padded_zeros, splat, store, total
 from sbl_experiments.support.jit import inline, kernel
 
@@ -23,11 +23,11 @@ Sparsity = Annotated[
 class GroupFit:
     """A batch of problems. Each `solve` starts where the last one ended."""
 
-    def __init__(self, fit: LagFit, band: Band) -> None:
-        self._fit, self._tables = fit, band.tables
-        self.power = padded_zeros(len(fit.target), band.bins, band.points)
+    def __init__(self, fit: LagFit, dictionary: Dictionary) -> None:
+        self._fit, self._tables = fit, dictionary.tables
+        self.power = padded_zeros(len(fit.target), dictionary.bins, dictionary.points)
         self.steps = np.zeros(len(fit.target), np.int64)
-        tables = band.tables[:, FIRST_ROW:]
+        tables = dictionary.tables[:, FIRST_ROW:]
         pull = np.maximum(fit.target[:, :, None] @ tables, 0)[:, :, 0]
         self.largest_penalty = np.linalg.norm(pull, axis=1).max(axis=1, keepdims=True)
         root = np.asarray(np.linalg.qr(tables.mT, mode="r"))

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sbl_experiments.doa.wideband.covariance_fit import (
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.methods.covariance_fit import (
     FIRST_ROW,
     UNCORRELATED,
     Loading,
@@ -12,9 +15,7 @@ from sbl_experiments.doa.wideband.covariance_fit import (
     whitened_fit,
     whitener,
 )
-from sbl_experiments.doa.wideband.data import Bins
-from sbl_experiments.doa.wideband.problem import Problem
-from sbl_experiments.doa.wideband.solver import GridSolver, Scan
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.cholesky import cross, factorise, substitute, whiten
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
 from sbl_experiments.kernels.simd import WIDTH, fma, load, pad_rows, padded, padded_zeros, splat, store, total
@@ -36,7 +37,7 @@ class _Scratch(NamedTuple):
     squares: np.ndarray  # sum_j mu^2
 
 
-class WSbl(GridSolver):
+class WSbl(Method):
     """SBL on the whitened covariance fit of `w-spsf`, z_j = G_j p_j + N(0, e_j I), with p_j[m] ~ N(0, g_m) for all j.
 
         mu_j = max(0, g G_j^T C_j^-1 z_j)        g_m <- sum_j mu_j[m]^2 / sum_j g_m G_j[:, m]^T C_j^-1 G_j[:, m]
@@ -52,6 +53,7 @@ class WSbl(GridSolver):
         reconstruction=True,
         needs=(UNCORRELATED,),
     )
+    wideband = True
 
     loading: Loading = 0.5
     tolerance: Tolerance = 1e-4
@@ -60,26 +62,26 @@ class WSbl(GridSolver):
     def working_bytes(self, problem: Problem) -> int:
         return fit_bytes(problem)
 
-    def scan(self, data: Bins, problem: Problem) -> Scan:
-        band, weight = problem.band, whitener(data, problem, self.loading)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        dictionary, weight = problem.dictionary, whitener(data, problem, self.loading)
         fit = whitened_fit(data, problem, weight)
         noise, size = np.linalg.inv(fit.curvature), fit.target.shape[2]
         lags = (noise @ fit.target[..., None])[..., 0]
         # For Gaussian frames, L E||W (R_j - E R_j) W||_F^2 = (tr W^2 R_j)^2. A silent bin says nothing.
-        seen = np.sum(weight * data.covariance.mT, axis=(2, 3), keepdims=True).real / band.sensors
+        seen = np.sum(weight * data.covariance.mT, axis=(2, 3), keepdims=True).real / dictionary.sensors
         noise *= np.where(seen > NOISE_FLOOR, seen**2, 1e12)
-        g, mu = padded_zeros(len(lags), band.points), padded_zeros(len(lags), band.bins, band.points)
-        g[:, : band.points] = problem.sources**-2
+        g, mu = padded_zeros(len(lags), dictionary.points), padded_zeros(len(lags), dictionary.bins, dictionary.points)
+        g[:, : dictionary.points] = problem.sources**-2
         scratch = _Scratch(
-            padded_zeros(band.points, size),
+            padded_zeros(dictionary.points, size),
             padded_zeros(padded(size), size),
             np.zeros(size),
             padded_zeros(size, WIDTH),
-            *padded_zeros(2, band.points),
+            *padded_zeros(2, dictionary.points),
         )
-        columns, steps = pad_rows(band.tables[:, FIRST_ROW:].mT), np.zeros(len(lags), np.int64)
-        _iterate(lags, noise, band.tables, columns, scratch, self.tolerance, self.max_iter, g, mu, steps)
-        return Scan.summing(mu, steps)
+        columns, steps = pad_rows(dictionary.tables[:, FIRST_ROW:].mT), np.zeros(len(lags), np.int64)
+        _iterate(lags, noise, dictionary.tables, columns, scratch, self.tolerance, self.max_iter, g, mu, steps)
+        return Found.summing(mu, problem, steps)
 
 
 @inline

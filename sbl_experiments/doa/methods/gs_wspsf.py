@@ -3,15 +3,16 @@
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.doa.wideband.covariance_fit import UNCORRELATED, fit_bytes, plain_fit
-from sbl_experiments.doa.wideband.data import Bins
-from sbl_experiments.doa.wideband.group_fit import GroupFit, Sparsity
-from sbl_experiments.doa.wideband.problem import Problem
-from sbl_experiments.doa.wideband.solver import GridSolver, Scan
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.method import Method
+from sbl_experiments.doa.methods.covariance_fit import UNCORRELATED, fit_bytes, plain_fit
+from sbl_experiments.doa.methods.group_fit import GroupFit, Sparsity
+from sbl_experiments.doa.problem import Problem
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
 
-class GsWspsf(GridSolver):
+class GsWspsf(Method):
     """Fit the co-array's lags, without lag 0 and without whitening, under lam eps sum_m log(||P[:, m]||_2 + eps).
 
     The group lasso comes first. Each further round gives direction m the penalty lam eps / (||P[:, m]||_2 + eps). We
@@ -25,6 +26,7 @@ class GsWspsf(GridSolver):
         reconstruction=True,
         needs=(UNCORRELATED,),
     )
+    wideband = True
 
     sparsity: Sparsity = 0.2
     rounds: int = Field(4, ge=0, le=1000)
@@ -37,12 +39,12 @@ class GsWspsf(GridSolver):
     def working_bytes(self, problem: Problem) -> int:
         return fit_bytes(problem)
 
-    def scan(self, data: Bins, problem: Problem) -> Scan:
-        fit = GroupFit(plain_fit(data, problem), problem.band)
+    def locate(self, data: Data, problem: Problem) -> Found:
+        fit = GroupFit(plain_fit(data, problem), problem.dictionary)
         lam = self.sparsity * fit.largest_penalty
         fit.solve(lam, self.tolerance, self.max_iter)
         for _ in range(self.rounds):
             norms = np.linalg.norm(fit.power, axis=1)
             eps = self.softness * norms.max(axis=1, keepdims=True) + 1e-300
             fit.solve(lam * (eps / (norms + eps)), self.tolerance, self.max_iter)
-        return Scan.summing(fit.power, fit.steps)
+        return Found.summing(fit.power, problem, fit.steps)

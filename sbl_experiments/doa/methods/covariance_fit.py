@@ -10,8 +10,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sbl_experiments.doa.wideband.data import Bins
-from sbl_experiments.doa.wideband.problem import Band, Problem
+from sbl_experiments.doa.data import Data
+from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
 
 FIRST_ROW = 2
@@ -36,23 +36,25 @@ class LagFit(NamedTuple):
 
 def fit_bytes(problem: Problem) -> int:
     """About the memory that one trial's fit takes."""
-    band = problem.band
-    return 2 * band.table_bytes + 32 * band.bins * band.lag_count * (2 * band.sensors**2 + 3 * band.lag_count)
+    dictionary = problem.dictionary
+    return 2 * dictionary.table_bytes + 32 * dictionary.bins * dictionary.lag_count * (
+        2 * dictionary.sensors**2 + 3 * dictionary.lag_count
+    )
 
 
-def whitener(data: Bins, problem: Problem, loading: float) -> np.ndarray:
+def whitener(data: Data, problem: Problem, loading: float) -> np.ndarray:
     """W_j^2 = (R_j + loading max(N / L, 1) (tr R_j / N) I)^-1, as trials x J x N x N."""
-    sensors = problem.band.sensors
+    sensors = problem.dictionary.sensors
     power = np.diagonal(data.covariance, 0, 2, 3).real.mean(axis=2)
     # A silent bin would get a weight without limit, so it is weighted as one of mean power.
     diagonal = np.where(power > NOISE_FLOOR, loading * max(sensors / problem.snapshots, 1) * power, 1.0)
     return np.linalg.inv(data.covariance + diagonal[..., None, None] * np.eye(sensors))
 
 
-def whitened_fit(data: Bins, problem: Problem, weight: np.ndarray) -> LagFit:
+def whitened_fit(data: Data, problem: Problem, weight: np.ndarray) -> LagFit:
     """Of L/2 ||W_j (R_j - model) W_j||_F^2, for `weight` = W_j^2 and with the noise at its best."""
-    sensors, covariance = problem.band.sensors, data.covariance
-    patterns = np.concatenate([np.eye(sensors)[None], _patterns(problem.band)])
+    sensors, covariance = problem.dictionary.sensors, data.covariance
+    patterns = np.concatenate([np.eye(sensors)[None], _patterns(problem.dictionary)])
     left = (patterns.reshape(-1, sensors) @ weight).reshape(*weight.shape[:2], len(patterns), sensors, sensors)
     right = np.concatenate([left, (covariance @ weight)[:, :, None]], axis=2).mT
     flat = (*weight.shape[:2], -1, sensors**2)
@@ -61,16 +63,16 @@ def whitened_fit(data: Bins, problem: Problem, weight: np.ndarray) -> LagFit:
     return LagFit(np.ascontiguousarray(rest[..., :-1]), np.ascontiguousarray(rest[..., -1]))
 
 
-def plain_fit(data: Bins, problem: Problem) -> LagFit:
+def plain_fit(data: Data, problem: Problem) -> LagFit:
     """Of half the squared error in the entries below R_j's diagonal: each lag's mean, weighted by its count."""
-    patterns = _patterns(problem.band).reshape(-1, problem.band.sensors**2)
-    target = 0.5 * (data.covariance.reshape(len(data), problem.band.bins, -1) @ patterns.conj().T).real
+    patterns = _patterns(problem.dictionary).reshape(-1, problem.dictionary.sensors**2)
+    target = 0.5 * (data.covariance.reshape(len(data), problem.dictionary.bins, -1) @ patterns.conj().T).real
     counts = 0.5 * np.count_nonzero(patterns, axis=1)
     return LagFit(np.tile(np.diag(counts), (*target.shape[:2], 1, 1)), target)
 
 
-def _patterns(band: Band) -> np.ndarray:
+def _patterns(dictionary: Dictionary) -> np.ndarray:
     """D x N x N: what a unit of each lag value's real or imaginary part adds to the covariance."""
-    below = band.lags.numbers == np.arange(1, len(band.lags.offsets))[:, None, None]
-    lower = (below[:, None] * np.array([1, 1j])[:, None, None]).reshape(-1, band.sensors, band.sensors)
+    below = dictionary.lags.numbers == np.arange(1, len(dictionary.lags.pairs))[:, None, None]
+    lower = (below[:, None] * np.array([1, 1j])[:, None, None]).reshape(-1, dictionary.sensors, dictionary.sensors)
     return lower + lower.conj().mT

@@ -1,1 +1,0 @@
-"""Wideband direction finders: one support for all frequency bins."""
