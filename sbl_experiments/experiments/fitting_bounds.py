@@ -8,7 +8,7 @@ import pandas as pd
 from sbl_experiments.experiments.results import Results
 from sbl_experiments.experiments.statistics import Bound, Metric
 
-_COLUMNS = {"conditional": "conditional_crb_deg", "stochastic": "crb_deg", "uncorrelated": "uncorrelated_crb_deg"}
+_KINDS = ("conditional", "stochastic", "uncorrelated")
 _SPARSE_ARRAYS = ("nested", "coprime", "minimum-redundancy")
 
 
@@ -18,18 +18,18 @@ def fitting_bounds(results: Results, metric: Metric, rows: pd.DataFrame) -> list
     `auto` takes the conditional bound, which few snapshots can reach. Sparse arrays are built for methods that know the
     sources to be uncorrelated, and those pass the other two bounds, so there it takes the uncorrelated one.
     """
-    existing = {
-        name: bound
-        for name, column in _COLUMNS.items()
-        for bound in metric.bounds
-        if bound.column == column and column in rows and rows[column].notna().any()
-    }
+    existing = {_kind(bound): bound for bound in metric.bounds if bound.column in rows and rows[bound.column].count()}
     wishes: list[str] = list(results.config.plot.bound)
     if "auto" in wishes:
         scenarios = [results.config.scenario | results.cells[index].coordinates for index in rows.index]
-        order = ["uncorrelated", *_COLUMNS] if any(map(_is_sparse, scenarios)) else list(_COLUMNS)
+        order = ("uncorrelated", *_KINDS) if any(map(_is_sparse, scenarios)) else _KINDS
         wishes += [name for name in order if name in existing][:1]
     return [bound for name, bound in existing.items() if name in wishes]
+
+
+def _kind(bound: Bound) -> str:
+    """The summary's columns name every kind but the stochastic."""
+    return next((kind for kind in _KINDS if kind in bound.column), "stochastic")
 
 
 def _is_sparse(scenario: dict[str, Any]) -> bool:

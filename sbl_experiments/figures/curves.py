@@ -18,7 +18,7 @@ from sbl_experiments.figures.panels import MAX_PANELS, Panel, footer, panels, sh
 from sbl_experiments.figures.sheet import Sheet, near_square
 from sbl_experiments.figures.style import DASHES, Style, method_styles, nth_style
 
-_BOUND_DASHES = {"conditional_crb_deg": "-", "crb_deg": (0, (4, 1.5))}
+_BOUND_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 _MOST_MARKERS = 20
 _FILLS = ("white", "auto", "0.7")
 
@@ -34,6 +34,7 @@ def draw(results: Results) -> Sheet:
     sheet.share_y(run)
     drawn: list[list[Curve]] = []
     bounds: dict[str, Style] = {}
+    kinds: dict[str, int] = {}  # of bound, numbered as they appear
     notes: list[str] = []
     for index, (axes, (metric, panel)) in enumerate(zip(sheet.panels, layout, strict=True)):
         panel = place_on_x(panel)
@@ -41,7 +42,7 @@ def draw(results: Results) -> Sheet:
         draw_lines(axes, drawn[-1], plot)
         fitting = fitting_bounds(results, metric, panel.rows)
         for bound in fitting:
-            bounds |= _draw_bound(axes, results, panel, bound)
+            bounds |= _draw_bound(axes, results, panel, bound, kinds.setdefault(bound.label, len(kinds)))
         notes += _bound_notes(results, metric, panel, fitting)
         label_x(axes, results, panel)
         if index % run == 0 or index % sheet.columns == 0:
@@ -112,13 +113,13 @@ def _numeric(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and values.notna().all()
 
 
-def _draw_bound(axes: Axes, results: Results, panel: Panel, bound: Bound) -> dict[str, Style]:
+def _draw_bound(axes: Axes, results: Results, panel: Panel, bound: Bound, kind: int) -> dict[str, Style]:
     """Broad and grey, so that it shows from under the curves that reach it. Returns its lines by name."""
     key, lines = results.config.plot.curves, {}
     groups = panel.rows.groupby(key, sort=False, dropna=False) if key else [(None, panel.rows)]
     for number, (value, rows) in enumerate(groups):
         name = bound.label + (f", {names.setting(results, key, value)}" if key else "")
-        dashes = DASHES[number % len(DASHES)] if key else _BOUND_DASHES.get(bound.column, (0, (1, 1)))
+        dashes = _BOUND_DASHES[(kind * len(groups) + number) % len(_BOUND_DASHES)]
         style: Style = {"color": "0.68", "linewidth": 2.2, "linestyle": dashes, "zorder": 1.6, "solid_capstyle": "butt"}
         least, lines[name] = rows.groupby("x")[bound.column].first(), style
         if not panel.x_key or len(least) == 1:

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from scipy.spatial import KDTree
 
 from sbl_experiments.figures.lines import plain_log_ticks
-from sbl_experiments.figures.style import Style
+from sbl_experiments.figures.style import HALO, Style
 
 LABELS = {
     "angle": "Angle (degrees)",
@@ -18,11 +18,23 @@ LABELS = {
     "range": "Range (wavelengths)",
 }
 TICKS = {"angle": np.arange(-90, 91, 45), "azimuth": np.arange(0, 361, 90)}
-TRUTH: Style = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "color": "black", "linestyle": "none"}
-ESTIMATE: Style = {"marker": "P", "markersize": 5, "markerfacecolor": "white", "markeredgewidth": 0.6} | {
+TRUTH: Style = {
+    "marker": "o",
+    "markersize": 9,
+    "markerfacecolor": "none",
+    "color": "black",
+    "linestyle": "none",
+    "path_effects": HALO,
+}
+ESTIMATE: Style = {
+    "marker": "P",
+    "markersize": 5,
+    "markerfacecolor": "white",
+    "markeredgewidth": 0.6,
     "color": "black",
     "linestyle": "none",
 }
+_FAR = 100  # times the median range
 _COLUMNS, _ROWS = 240, 90
 
 
@@ -40,11 +52,12 @@ def draw_sky(
     `coordinates` names the columns, from `LABELS`. The map is over the first two, at its highest over any third.
     """
     ranged, ticks = coordinates[1] == "range", TICKS[coordinates[0]]
-    finite = np.isfinite(points[:, 1])
-    x, y, level_db = points[finite, 0], points[finite, 1], level_db[finite]
+    x, y = points[:, 0], points[:, 1]
     if ranged:
-        y = np.log(y)
-        low, high = y.min() - 0.05, y.max() + 0.05
+        # A grid ends in points that are all but infinitely far. They are drawn at the top edge.
+        near = y[y < _FAR * np.median(y)]
+        low, high = np.log(np.quantile(near, 0.02) / 1.1), np.log(4 * near.max())
+        y = np.log(y).clip(max=high)
     else:
         low, high = -90 if y.min() < -5 else 0, 90 if y.max() > 5 else 0
         low, high = (low, high) if low < high else (-5, 5)
@@ -75,7 +88,7 @@ def draw_sky(
         axes.set_yscale("log")
         plain_log_ticks(axes.yaxis)
     else:
-        axes.set_yticks(np.arange(-90, 91, 30 if high - low <= 90 else 45).clip(low, high))
+        axes.set_yticks(np.linspace(low, high, 4 if high - low == 90 else 5))
     axes.grid(False)
     return mesh
 

@@ -9,6 +9,7 @@ from matplotlib import RcParams, rc_params_from_file
 from matplotlib.colors import is_color_like
 from matplotlib.markers import MarkerStyle
 from matplotlib.mathtext import MathTextParser
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.plot import Plot
@@ -79,6 +80,8 @@ _SOLID_COLOURS = ("#000000", "#EE3377", "#44AA99", "#8C510A", "#AA4499", "#CC331
 _MARKERS = ("o", "s", "^", "D", "v", "x", "<", "+", ">", "*", "p", "X", "d")
 _SOLID_MARKERS = ("o", "s", "^", "D", "v", "X", "<", "P", ">", "*", "p", "h", "d")
 DASHES = ("-", (0, (5, 2)), (0, (1.2, 1.6)), (0, (6, 2, 1.2, 2)))
+# Keeps a black mark visible on a dark map.
+HALO: list[AbstractPathEffect] = [withStroke(linewidth=2, foreground="white")]
 
 
 def settings_of(plot: Plot, folder: Path) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import matplotlib.image
 import numpy as np
 import pytest
 
-from sbl_experiments import InputError, plot
+from sbl_experiments import InputError, crb, plot
 from sbl_experiments.drawing import with_plot, write_figure
 from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.figures import sky
@@ -145,6 +145,13 @@ def test_one_key_sweeps_the_iterations_of_every_method_that_has_them(run_scripte
     assert done.figure().axes[0].get_xlabel() == "Iteration limit"
     with pytest.raises(InputError, match="no method has the option 'max_itr'"):
         run_scripted({"a": "halving"}, sweep={"methods.max_itr": [1, 3]})
+
+
+def test_a_sparse_array_gets_the_uncorrelated_bound(run_scripted):
+    positions = [0, 0.5, 1, 1.5, 3.5, 5.5]
+    sparse = run_scripted({"a": "shifted"}, 2, scenario={"positions": positions}, sweep={"snr_db": [10, 20]})
+    least = np.sqrt(np.mean(crb(positions, [-20.53, 10.10, 43.01], np.eye(3), 0.01, 4, "uncorrelated") ** 2))
+    assert lines(sparse.figure().axes[0])["Uncorrelated CRB"].get_ydata()[1] == pytest.approx(least)
 
 
 def test_the_bound_is_drawn_where_it_exists(run_scripted):

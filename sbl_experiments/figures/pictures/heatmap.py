@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.patheffects import AbstractPathEffect, withStroke
 from matplotlib.ticker import MaxNLocator
 
 from sbl_experiments.experiments.plot import Limits, reaches_zero
@@ -17,9 +16,7 @@ from sbl_experiments.figures.curves import label_x, place_on_x
 from sbl_experiments.figures.lines import failure_style, flag_entries, unsettled_style
 from sbl_experiments.figures.panels import MAX_PANELS, Panel, footer, panels, shown_labels, shown_rows, unsettled
 from sbl_experiments.figures.sheet import Sheet, near_square
-from sbl_experiments.figures.style import colour_map
-
-_HALO: list[AbstractPathEffect] = [withStroke(linewidth=2, foreground="white")]
+from sbl_experiments.figures.style import HALO, colour_map
 
 
 def draw(results: Results) -> Sheet:
@@ -71,10 +68,10 @@ def _draw_map(axes: Axes, results: Results, panel: Panel, y_key: str, metric: Me
     if values.mask.any():
         axes.patch.set(hatch="////", edgecolor="0.75")
     if metric.kind == "rate" and min(table.shape) > 1 and table.min(axis=None) < 0.5 < table.max(axis=None):
-        axes.contour(x, y, table, [0.5], colors="black", linewidths=0.9).set_path_effects(_HALO)
+        axes.contour(x, y, table, [0.5], colors="black", linewidths=0.9).set_path_effects(HALO)
     for flagged, style in ((unsettled(rows, metric), unsettled_style()), (rows["failures"] > 0, failure_style(plot))):
         if flagged.any():
-            axes.plot(rows["x"][flagged], rows["y"][flagged], path_effects=_HALO, **style)
+            axes.plot(rows["x"][flagged], rows["y"][flagged], path_effects=HALO, **style)
     label_x(axes, results, panel)
     if not up[y_key].equals(up["x"]) or len(y) <= 8:
         axes.set_yticks(y, [names.value_text(value) for value in up[y_key].unique()])

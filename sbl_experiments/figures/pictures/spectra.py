@@ -43,7 +43,9 @@ def _draw_curve(axes: Axes, spectra: Spectra, label: str, colour: str) -> None:
     for angle in spectra.truth[:, 0]:
         axes.axvline(angle, color="0.45", linewidth=0.7, linestyle=(0, (3, 2)), zorder=1.5)
     if label in spectra.power:
-        axes.plot(spectra.grid[:, 0], sky.levels_db(spectra.power[label].sum(axis=1), _CURVE_RANGE_DB), color=colour)
+        order = np.argsort(spectra.grid[:, 0])
+        level = sky.levels_db(spectra.power[label].sum(axis=1), _CURVE_RANGE_DB)
+        axes.plot(spectra.grid[order, 0], level[order], color=colour)
     else:
         axes.vlines(found, -_CURVE_RANGE_DB, 0, color=colour)
     axes.plot(found, np.full(len(found), 5), "v", color=colour, markersize=4)
