@@ -43,8 +43,8 @@ def spectra(results: Results, trial: Replay) -> Spectra:
         _which(trial),
         coordinates,
         grid,
-        true_points(trial.data)[0],
-        {label: found.points[0] for label, found in trial.answers.items()},
+        _present(true_points(trial.data)[0]),
+        {label: _present(found.points[0]) for label, found in trial.answers.items()},
         {
             label: found.spectrum[0][:, None] if found.by_bin is None else found.by_bin[0].T
             for label, found in trial.answers.items()
@@ -108,7 +108,7 @@ def biases(results: Results) -> pd.DataFrame:
     lines = []
     for index, cell in _shown(results).items():
         if len((rows := answered(results.rows(cell)))["trial"]):
-            errors = (rows["estimate_deg"] - rows["true_deg"] + 180) % 360 - 180
+            errors = (rows["estimate_deg"][:, : rows["true_deg"].shape[1]] - rows["true_deg"] + 180) % 360 - 180
             for source, (error, truth) in enumerate(zip(errors.T, rows["true_deg"].T, strict=True), 1):
                 if (found := np.isfinite(error)).any():
                     fixed = truth[0] if np.ptp(truth) == 0 else np.nan
@@ -123,6 +123,10 @@ def _shown(results: Results) -> dict[int, Cell]:
     return {
         index: cell for index, cell in cells if cell.label in labels and point_matches(cell.coordinates, plot.where)
     }
+
+
+def _present(points: np.ndarray) -> np.ndarray:
+    return points[~np.isnan(points[:, 0])]
 
 
 def _which(trial: Replay) -> Trial:

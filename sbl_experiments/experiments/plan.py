@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.own.alteration import Alteration
 from sbl_experiments.experiments.own.code import Code
 from sbl_experiments.experiments.own.finding import find_code, names_code, own_method
 from sbl_experiments.experiments.own.routine import Routine
 from sbl_experiments.experiments.references import check_references, plotted_metrics, with_labels_as_spelt
-from sbl_experiments.experiments.sweep import EVERY_METHOD, settle_columns, swept_points
+from sbl_experiments.experiments.sweep import EVERY_METHOD, FUNCTION, settle_columns, swept_points
 from sbl_experiments.experiments.tasks.base import TIME, Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.registry import solver_class
@@ -38,6 +39,7 @@ class Cell:
     coordinates: dict[str, Any]  # the swept keys' values, as numbers or text
     key: str  # "what-how": a digest of the recipe, then one of the code
     skipped: str  # the reason, if the method cannot apply
+    no_bound: str = ""  # the reason, if the scenario has no bound
 
     @property
     def code(self) -> str:
@@ -57,7 +59,7 @@ class Job:
     @property
     def routines(self) -> list[Routine]:
         """The users' code that it runs."""
-        return [value for part in (self.solver, self.scenario) for _, value in part if isinstance(value, Routine)]
+        return _routines_of(self.solver, self.scenario)
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,11 @@ class _Entry:
     name: str
     label: str
     options: dict[str, Any]
+
+
+def _routines_of(*parts: Settings) -> list[Routine]:
+    values = (value.routine if isinstance(value, Alteration) else value for part in parts for _, value in part)
+    return [value for value in values if isinstance(value, Routine)]
 
 
 def method_labels(config: Config) -> list[str]:
@@ -113,7 +120,8 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
     solvers: dict[tuple[int, str], Any] = {}
     find = cache(partial(find_code, folder=folder))
     for number, swept in enumerate(points):
-        scenario = scenario_at(config, swept, folder)
+        scenario = scenario_at(config, swept, folder, find)
+        no_bound = task.why_no_bound(scenario)
         for entry in entries:
             if (identity := (entry.index, repr(_swept_options(entry, swept)))) not in solvers:
                 solvers[identity] = _solver(config, entry, swept, folder, find) if entry in chosen else None
@@ -132,9 +140,10 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
             skipped, key = solver.obstacle(problem) or "", ""
             if not skipped:
                 code = [module_fingerprint(type(task).__module__), solver.fingerprint(problem)]
+                code += [routine.fingerprint for routine in _routines_of(scenario)]
                 key = f"{digest([recipe, occasion])}-{digest(code)}"
                 jobs[key] = Job(key, scenario, solver, recipe | {"code": code})
-            cells.append(Cell(entry.label, entry.name, solver.given(), number, coordinates, key, skipped))
+            cells.append(Cell(entry.label, entry.name, solver.given(), number, coordinates, key, skipped, no_bound))
     if not jobs:
         raise SettingError(("methods",), f"no method can run: {cells[0].label} {cells[0].skipped}")
     settle_columns(list({cell.point: cell.coordinates for cell in cells}.values()))
@@ -172,11 +181,14 @@ def _choose(entries: list[_Entry], only: tuple[str, ...]) -> list[_Entry]:
     return [entry for entry in entries if entry.index in chosen or not only]
 
 
-def scenario_at(config: Config, swept: Mapping[str, Any], folder: Path) -> Settings:
+def scenario_at(config: Config, swept: Mapping[str, Any], folder: Path, find: Callable[[str], Code]) -> Settings:
     """The scenario at one point of the sweep, for a config in `folder`."""
     task = task_named(config.task)
+    values = config.scenario | {key: value for key, value in swept.items() if "." not in key}
     try:
-        values = config.scenario | {key: value for key, value in swept.items() if "." not in key}
+        if values.get(FUNCTION) is not None and FUNCTION in task.scenario.model_fields:
+            options = {key.partition(".")[2]: value for key, value in swept.items() if key.startswith(f"{FUNCTION}.")}
+            values[FUNCTION] = Alteration.of(values[FUNCTION], options, folder, find)
         return task.scenario_from(values, folder)
     except SettingError as error:
         section = "sweep" if error.path and error.path[0] in swept else "scenario"

@@ -4,7 +4,7 @@ from typing import Any
 
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.plot import COMMON_PICTURES
-from sbl_experiments.experiments.sweep import EVERY_METHOD, as_text, point_matches, swept_points
+from sbl_experiments.experiments.sweep import EVERY_METHOD, FUNCTION, as_text, point_matches, swept_points
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import SettingError, unknown
 
@@ -38,7 +38,7 @@ def check_references(config: Config, labels: list[str]) -> None:
     task = task_named(config.task)
     for key in config.sweep:
         label, dot, _ = key.rpartition(".")
-        valid = [*labels, EVERY_METHOD] if dot else task.scenario.model_fields
+        valid = [*labels, EVERY_METHOD, *config.scenario.keys() & {FUNCTION}] if dot else task.scenario.model_fields
         require(("sweep", key), "label" if dot else "key", [label or key], valid)
     check_plot(config, labels)
     comparable = [name for name, metric in task.metrics.items() if metric.kind != "median"]

@@ -11,7 +11,7 @@ from sbl_experiments.experiments.simulation import write_arrays
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.store import answered
 from sbl_experiments.experiments.sweep import points_meeting
-from sbl_experiments.experiments.worker import answer, error_message
+from sbl_experiments.experiments.worker import answer, error_message, stacked
 from sbl_experiments.support.errors import InputError
 
 
@@ -72,5 +72,5 @@ def export(results: Results, trial: Replay, path: Path) -> None:
     arrays = {name: values[0] for name, values in trial.data.items()} | results.task.setup(trial.problem)
     scores = [results.task.score(trial.data, found) for found in trial.answers.values()]
     for name in scores[0] if scores else ():
-        arrays[name] = np.concatenate([score[name] for score in scores])
+        arrays[name] = stacked([np.ma.filled(score[name], np.nan) for score in scores])
     write_arrays(path, arrays | {"methods": np.array(list(trial.answers), str)})

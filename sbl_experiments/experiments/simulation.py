@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.own.finding import find_code
 from sbl_experiments.experiments.own.session import with_names
 from sbl_experiments.experiments.plan import scenario_at
 from sbl_experiments.experiments.sweep import points_meeting, swept_points
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import InputError, SettingError
 from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.settings import Settings
 from sbl_experiments.support.yaml_file import read_yaml
 
 FORMAT_VERSION = 1
@@ -46,7 +49,7 @@ def simulate(scenario: Mapping[str, Any], trials: int = 1, seed: int = 0, task: 
     counts = {"trials": trials, "seed": seed}
     values = {name: int(value) if isinstance(value, Integral) else value for name, value in counts.items()}
     config = Config.parse(with_names(values | {"scenario": scenario, "task": task}) | _NO_METHODS)
-    return _draw(config, {}, Path())
+    return _draw(config, scenario_at(config, {}, Path(), partial(find_code, folder=Path())))
 
 
 def simulate_config(path: Path, changes: Mapping[str, Any], wishes: list[str]) -> Trials:
@@ -55,12 +58,13 @@ def simulate_config(path: Path, changes: Mapping[str, Any], wishes: list[str]) -
         config = Config.parse(values | _NO_METHODS | {"claims": []} | dict(changes))
         points = list(swept_points(config))
         chosen = [points[number] for number in points_meeting(dict(enumerate(points)), wishes, config.sweep)]
-        scenarios = {scenario_at(config, swept, path.parent): swept for swept in chosen}
+        find = cache(partial(find_code, folder=path.parent))
+        scenarios = {scenario_at(config, swept, path.parent, find): swept for swept in chosen}
         if len(scenarios) > 1:
             key = next(key for key in config.sweep if len({str(swept.get(key)) for swept in scenarios.values()}) > 1)
             example = f"--at {key}={config.sweep[key][0]}".replace(", ", ",")
             raise SettingError(("sweep", key), f"this gives several scenarios; choose one, as with {example}")
-        return _draw(config, chosen[0], path.parent)
+        return _draw(config, next(iter(scenarios)))
 
 
 def check_array_file(path: Path) -> None:
@@ -84,8 +88,8 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     write_atomically(path, content.getvalue())
 
 
-def _draw(config: Config, swept: Mapping[str, Any], folder: Path) -> Trials:
-    task, scenario = task_named(config.task), scenario_at(config, swept, folder)
+def _draw(config: Config, scenario: Settings) -> Trials:
+    task = task_named(config.task)
     working = task.trial_bytes(scenario)
     one = working if working > MAX_BYTES else sum(part.nbytes for part in task.simulate(scenario, 0, 0, 1).values())
     if one * config.trials > MAX_BYTES:

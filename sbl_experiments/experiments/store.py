@@ -64,8 +64,11 @@ def to_table(schema: pa.Schema, start: int, columns: Arrays, constants: Mapping[
         if values is None:
             arrays[field.name] = pa.nulls(count, field.type)
         elif values.ndim == 2:
-            offsets = values.shape[1] * np.arange(count + 1, dtype=np.int32)
-            arrays[field.name] = pa.ListArray.from_arrays(offsets, pa.array(values.ravel(), pa.float64()))
+            # Past one for each source, NaN is only the padding of the batch that the trial happened to be in.
+            kept = ~np.isnan(values)
+            kept[:, : len(unanswered.get(field.name, values).T)] = True
+            offsets = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
+            arrays[field.name] = pa.ListArray.from_arrays(offsets, pa.array(values[kept], pa.float64()))
         else:
             arrays[field.name] = pa.array(values, field.type)
     return with_constants(pa.table(arrays), constants)
@@ -78,7 +81,7 @@ def with_constants(table: pa.Table, constants: Mapping[str, Any]) -> pa.Table:
 
 
 def answered(table: pa.Table) -> Arrays:
-    """The numeric columns of the rows that are not errors; a list column becomes trials x length.
+    """The numeric columns of the rows that are not errors; a list column becomes trials x length, padded with NaN.
 
     Lists that this scenario does not use are left out.
     """
@@ -90,7 +93,12 @@ def answered(table: pa.Table) -> Arrays:
             if column.null_count:
                 continue
             values = np.concatenate([np.empty(0), *(chunk.flatten().to_numpy() for chunk in column.chunks)])
-            arrays[name] = values.reshape(len(table), -1 if len(table) else 0)
+            lengths = pc.list_value_length(column).to_numpy()
+            shape = len(table), lengths.max(initial=0)
+            if len(values) < np.prod(shape):
+                stored, values = values, np.full(shape, np.nan)
+                values[np.arange(shape[1]) < lengths[:, None]] = stored
+            arrays[name] = values.reshape(shape)
         elif not pa.types.is_string(column.type):
             arrays[name] = column.to_numpy()
     return arrays

@@ -34,5 +34,6 @@ def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, 
         "trials_asked": 0 if cell.skipped else asked,
         "given": ", ".join(cell.given),
         "skipped": cell.skipped,
+        "no_bound": cell.no_bound,
         "first_error": errors[0].as_py() if len(errors) else "",
     }

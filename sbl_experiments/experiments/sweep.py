@@ -11,6 +11,8 @@ from sbl_experiments.support.errors import InputError, SettingError, unknown
 
 # As in the swept key `methods.max_iter`: that option of every method that has it.
 EVERY_METHOD = "methods"
+# The scenario's key for a user's function, whose options are swept as `function.option`.
+FUNCTION = "function"
 
 
 def swept_points(config: Config) -> Iterator[dict[str, Any]]:

@@ -83,12 +83,20 @@ def error_message(error: BaseException) -> str:
     """With the line that raised it, or the `place` that the error names."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = getattr(error, "place", f"{Path(frame.filename).name}:{frame.lineno}")
-    return f"{type(error).__name__}: {str(error)[:400]} ({place})"
+    return f"{type(error).__name__}: {str(error)[:400]}" + (f" ({place})" if place else "")
 
 
 def error_rows(count: int, message: str) -> Arrays:
     """The columns of trials that gave no answer."""
     return {"status": np.full(count, "error", object), "message": np.full(count, message, object)}
+
+
+def stacked(parts: list[np.ndarray]) -> np.ndarray:
+    """Along the trials. Where a method counts the sources its rows may differ in length, and NaN pads them."""
+    if len(shapes := {part.shape[1:] for part in parts}) > 1:
+        (width,) = max(shapes)
+        parts = [np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=np.nan) for part in parts]
+    return np.concatenate(parts)
 
 
 def _warm_up(task: Task, jobs: tuple[Job, ...], data: Arrays) -> None:
@@ -145,4 +153,4 @@ def _join(pieces: list[Arrays]) -> Arrays:
             return piece[name]
         return np.full((len(piece["status"]), *shapes[name].shape[1:]), np.nan if shapes[name].dtype == float else 0)
 
-    return {name: np.concatenate([column(piece, name) for piece in pieces]) for name in shapes}
+    return {name: stacked([column(piece, name) for piece in pieces]) for name in shapes}

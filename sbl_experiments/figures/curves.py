@@ -134,7 +134,10 @@ def _draw_bound(axes: Axes, results: Results, panel: Panel, bound: Bound, kind: 
 def _bound_notes(results: Results, metric: Metric, panel: Panel, drawn: list[Bound]) -> list[str]:
     run = panel.rows[panel.rows["trials"] > panel.rows["failures"]]
     if metric.bounds and len(run) and not drawn and results.config.plot.bound == ("auto",):
-        return ["No Cramér-Rao bound is computed for this scenario."]
+        reason = next(filter(None, (results.cells[index].no_bound for index in run.index)), "")
+        return [
+            f"No Cramér-Rao bound applies: {reason}." if reason else "No Cramér-Rao bound exists for this scenario."
+        ]
     return ["The bound is drawn where it is finite." for bound in drawn if run[bound.column].isna().any()]
 
 

@@ -73,14 +73,23 @@ def crb(
 
 
 def place_variances(
-    manifold: Manifold, points: np.ndarray, covariance: np.ndarray, noise: float, snapshots: int, kind: Kind
+    manifold: Manifold,
+    points: np.ndarray,
+    covariance: np.ndarray,
+    noise: float,
+    snapshots: int,
+    kind: Kind,
+    whitener: np.ndarray | None = None,
 ) -> np.ndarray:
     """The bound for ... x K points, as ... x K x D, and NaN where it does not exist.
 
     The unit is square degrees along each of `Space.tangents`, and then the range's unit squared. `covariance` is
-    ... x J x K x K, and leading axes broadcast.
+    ... x J x K x K, and leading axes broadcast. A ... x N x N `whitener` is what makes the noise white.
     """
-    information = fisher_information(manifold.response(points), manifold.jacobian(points), covariance, noise, kind)
+    a, d = manifold.response(points), manifold.jacobian(points)
+    if whitener is not None:
+        a, d = whitener[..., None, :, :] @ a, np.einsum("...mn,...jnkd->...jmkd", whitener, d)
+    information = fisher_information(a, d, covariance, noise, kind)
     return in_units(manifold, points, variances_from(snapshots * information))
 
 

@@ -41,8 +41,8 @@ class Placement(Settings):
     ranges: Several[Annotated[float, Field(gt=0, le=1e12)]] | None = None
     """Distances from the origin in wavelengths: one for all, or one each. Methods must then find them. Without these,
     the sources are known to be far."""
-    sources: int | None = Field(None, ge=1, le=MAX_SOURCES)
-    """Draw this many angles for each trial, in place of `angles_deg`."""
+    sources: int | None = Field(None, ge=0, le=MAX_SOURCES)
+    """Draw this many angles for each trial, in place of `angles_deg`; 0 leaves noise alone."""
     angle_range_deg: tuple[float, float] | None = None
     """Where drawn angles lie. By default anywhere: [-90, 90] on a line along x, and otherwise [0, 360]."""
     elevation_range_deg: tuple[Elevation, Elevation] | None = None
@@ -140,8 +140,8 @@ class Placement(Settings):
 
     @property
     def source_count(self) -> int:
-        """K."""
-        return len(self.angles_deg) if self.angles_deg else int(self.sources or 0)
+        """K, the most in a trial. A scene with none keeps one place, which stays empty."""
+        return len(self.angles_deg) if self.angles_deg else self.sources or 1
 
     @property
     def sensor_positions(self) -> np.ndarray:

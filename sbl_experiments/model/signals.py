@@ -1,4 +1,6 @@
-"""Gaussian sources, correlated in time and with each other."""
+"""Sources' amplitudes: Gaussian, correlated in time and with each other, or symbols."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -30,3 +32,27 @@ def draw_sources(
         for snapshot in range(1, snapshots):
             signals[..., snapshot] = beta * signals[..., snapshot - 1] + innovation * signals[..., snapshot]
     return signals
+
+
+def _phase_shift_keying(order: int) -> Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]:
+    return lambda rng, shape: np.exp(2j * np.pi * rng.integers(order, size=shape) / order)
+
+
+def random_phases(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Independent and uniform on the unit circle."""
+    return np.exp(2j * np.pi * rng.random(shape))
+
+
+# Each draws independent symbols of unit mean power.
+SYMBOLS = {
+    "bpsk": _phase_shift_keying(2),
+    "qpsk": _phase_shift_keying(4),
+    "8psk": _phase_shift_keying(8),
+    "constant-modulus": random_phases,
+}
+
+
+def group_leaders(sizes: tuple[int, ...], sources: int) -> np.ndarray:
+    """For each source, the first of its group. The groups take the sources in order, and the rest stand alone."""
+    all_sizes = np.array([*sizes, *[1] * (sources - sum(sizes))])
+    return np.repeat(np.cumsum(all_sizes) - all_sizes, all_sizes)

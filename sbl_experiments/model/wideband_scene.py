@@ -1,5 +1,6 @@
 """The wideband scene: sources that are generated in time, delayed at each sensor and cut into frequency bins."""
 
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sbl_experiments.model import waveforms
 from sbl_experiments.model.frames import Framing, Window
 from sbl_experiments.model.manifolds import Manifold, paths
 from sbl_experiments.model.placement import truths_of
-from sbl_experiments.model.scene import Scene
+from sbl_experiments.model.scene import Scene, Streams
 from sbl_experiments.model.signals import complex_gaussian, draw_sources
 from sbl_experiments.support.errors import SettingError
 
@@ -49,7 +50,20 @@ class WidebandScene(Scene):
             step = self.sample_rate_hz / self.frame_length
             raise SettingError(("band_hz",), f"bins are {step:g} Hz apart and none lies here; raise frame_length")
         if self.waveform == "gaussian":
+            if self.bits:
+                raise SettingError(("bits",), "samples in time are what is quantised; use waveform: chirp or noise")
             return self
+        of_bins = {
+            "signal": self.signal != "gaussian",
+            "coherent_groups": self.coherent_groups,
+            "sources": self.sources == 0,
+            "min_sources": self.count_varies,
+        }
+        for key, given in of_bins.items():
+            if given:
+                raise SettingError((key,), "this shapes the amplitudes in each bin; use waveform: gaussian")
+        if self.bits and (self.phase_error_deg or self.coupling):
+            raise SettingError(("bits",), "phase errors and coupling act on the bins, after this; remove one or other")
         if self.correlation:
             raise SettingError(("correlation",), "a signal in time fixes how its frames relate; use waveform: gaussian")
         if self.source_correlation and self.waveform == "chirp":
@@ -89,20 +103,30 @@ class WidebandScene(Scene):
         """
         points, manifold = self.draw_points(rng, trials), self.manifold
         positions, gains = self.draw_flaws(rng, trials)
-        data, shape = truths_of(manifold.space, points), (trials, len(self.bins), -1, self.snapshots)
-        if self.waveform == "gaussian":
-            count = trials * len(self.bins)
-            signals = draw_sources(rng, count, self.powers, self.source_correlation, self.beta, self.snapshots)
-            data["signals"] = signals.reshape(shape)
-            heard = manifold.response_at(positions, points) @ data["signals"]
-            noise = complex_gaussian(rng, *heard.shape)
-        else:
-            samples = self._draw_in_time(rng, positions, points)
-            heard = self.framing.transform(samples, self.bins)
-            noise = self.framing.transform(rng.standard_normal(samples.shape), self.bins)
-        if self.coupling:
-            heard = self.coupling_matrix() @ heard
-        return {"x": gains[:, None, :, None] * heard + np.sqrt(self.noise_variance) * noise} | data
+        streams = Streams(rng)
+        gains = gains * self._alive(streams, trials)
+        if self.waveform != "gaussian":
+            return self._heard_in_time(rng, streams, positions, gains, points) | truths_of(manifold.space, points)
+        count, shape = trials * len(self.bins), (trials, len(self.bins), -1, self.snapshots)
+        gaussian = draw_sources(rng, count, self.powers, self.source_correlation, self.beta, self.snapshots)
+        data = self._sources(streams, points, gaussian.reshape(shape))
+        heard = self._flawed(manifold.response_at(positions, points) @ data["signals"], gains)
+        noise, levels = self._noise(streams, complex_gaussian(rng, *heard.shape))
+        return {"x": heard + np.sqrt(self.noise_variance) * noise} | data | levels
+
+    def _heard_in_time(
+        self, rng: np.random.Generator, streams: Streams, positions: np.ndarray, gains: np.ndarray, points: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        samples = self._draw_in_time(rng, positions, points)
+        noise, levels = self._noise(streams, rng.standard_normal(samples.shape))
+        deviation, transform = np.sqrt(self.noise_variance), partial(self.framing.transform, bins=self.bins)
+        if self.bits:
+            return {"x": transform(self._converted(gains.real[..., None] * samples + deviation * noise))} | levels
+        # A complex gain has no meaning for real samples, so it acts on the bins.
+        return {"x": self._flawed(transform(samples), gains) + deviation * transform(noise)} | levels
+
+    def _flawed(self, heard: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        return gains[:, None, :, None] * (self.coupling_matrix() @ heard if self.coupling else heard)
 
     def _draw_in_time(self, rng: np.random.Generator, positions: np.ndarray, points: np.ndarray) -> np.ndarray:
         low, high = (edge / self.sample_rate_hz for edge in self.band_hz)

@@ -74,7 +74,7 @@ def test_failures_are_rows_and_harm_no_other_method(study):
     printed = study.run(code=1)
     assert all(part in printed for part in ("ZeroDivisionError: not this one (own.py:", "not finite", "must return 3"))
     failures = pd.read_parquet(study.results / "summary.parquet").groupby("method", sort=False)["failures"].sum()
-    assert "(* trials that raised errors count as the worst answer)" in (study.results / "summary.tex").read_text()
+    assert "worst answer" in (study.results / "summary.tex").read_text()
     assert 0 < failures.iloc[0] < 60
     assert failures.tolist()[1:] == [60, 60, 0]
     assert "raised ZeroDivisionError" in study.call("replay", study.results, "--worst", "own.py:picky", code=1)

@@ -15,7 +15,7 @@ from sbl_experiments.experiments.own.session import SessionCode, in_session
 KEPT_INDEX = "kept.json"
 # "module:class" in this package, by task.
 _ADAPTERS = {
-    "doa": "directions:OwnNarrowband",
+    "doa": "directions:OwnDirections",
     "wideband": "directions:OwnWideband",
     "recovery": "recovery:OwnRecovery",
 }

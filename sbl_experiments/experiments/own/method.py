@@ -76,6 +76,12 @@ class OwnMethod(Solver):
         return self.routine.outside_seconds()
 
 
+class WrongAnswer(ValueError):
+    """What a user's method returned does not fit the task."""
+
+    place = ""  # no line of the user's raised it
+
+
 def described(value: Any) -> str:
     """An answer of the wrong kind, for a message."""
     array = np.asarray(value, object) if isinstance(value, list | tuple) else np.asarray(value)

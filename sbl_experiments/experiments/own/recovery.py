@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sbl_experiments.experiments.own.arguments import Each
-from sbl_experiments.experiments.own.method import OwnMethod, described
+from sbl_experiments.experiments.own.method import OwnMethod, WrongAnswer, described
 from sbl_experiments.recovery.solver import Measurements, Problem, Signals
 
 
@@ -35,5 +35,5 @@ def _checked(answer: Any, problem: Problem) -> np.ndarray:
     allowed = [shape] if problem.vectors > 1 else [shape[:1], shape, shape[::-1]]
     if x.dtype.kind not in ("iufc" if problem.is_complex else "iuf") or x.shape not in allowed:
         kind = "an" if problem.is_complex else "a real"
-        raise ValueError(f"the function must return {kind} x of shape {allowed[0]}, but returned {described(answer)}")
+        raise WrongAnswer(f"the function must return {kind} x of shape {allowed[0]}, but returned {described(answer)}")
     return 1.0 * x.reshape(shape).T

@@ -28,11 +28,11 @@ from numpy import inf, nan
 '''
 
 
-def write_script(name: str, target: Any) -> dict[str, bytes]:
-    """`name`.py, its arrays and modules. Where something has no source, the script raises and says what."""
+def write_script(name: str, target: Any) -> tuple[bytes, dict[str, bytes]]:
+    """It defines `name`, from these files beside it. Where something has no source, the script raises and says what."""
     script = _Script()
     script.define(name, target)
-    return script.files | {f"{name}.py": (_HEAD.format(name=name) + "\n".join(script.lines) + "\n").encode()}
+    return (_HEAD.format(name=name) + "\n".join(script.lines) + "\n").encode(), script.files
 
 
 def is_importable(value: Any) -> bool:
@@ -184,5 +184,5 @@ def _statement_of(value: Any, code: CodeType) -> ast.FunctionDef | ast.Lambda | 
         found = [node for node in nodes if isinstance(node, ast.Lambda) and node.lineno == line]
     else:
         named = (node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == code.co_name)
-        found = [node for node in named if min(part.lineno for part in (node, *node.decorator_list)) == line]
+        found = [node for node in named if min([node.lineno, *(part.lineno for part in node.decorator_list)]) == line]
     return found[0] if len(found) == 1 else None

@@ -53,6 +53,7 @@ class SessionCode(Code):
 
     payload: bytes = field(repr=False)
     search_path: tuple[str, ...]
+    written_as: str  # its name in the script, where an object cannot have that of its class
 
     @staticmethod
     def capture(target: Any) -> "SessionCode":
@@ -75,6 +76,7 @@ class SessionCode(Code):
             unseen=hidden_reads(seen.libraries),
             working_folder=here,
             payload=buffer.getvalue(),
+            written_as=name if hasattr(target, "__name__") else "method",
             search_path=tuple(str(Path(entry).resolve()) for entry in sys.path),
         )
 
@@ -97,12 +99,12 @@ class SessionCode(Code):
         return loaded
 
     def entry_point(self) -> tuple[str, str]:
-        return f"session_{self.fingerprint[:8]}/{self.name}.py", f":{self.name}"
+        return f"session_{self.fingerprint[:8]}/{self.name}.py", f":{self.written_as}"
 
     def written_out(self) -> dict[str, bytes]:
         folder = self.entry_point()[0].partition("/")[0]
-        files = write_script(self.name, _originals[self.payload])
-        return {f"{folder}/{name}": content for name, content in files.items()}
+        script, files = write_script(self.written_as, _originals[self.payload])
+        return {f"{folder}/{name}": content for name, content in (files | {f"{self.name}.py": script}).items()}
 
 
 def in_session(name: str) -> bool:

@@ -26,7 +26,7 @@ class Task(ABC):
     axis_labels: ClassVar[Mapping[str, str]]  # for swept keys, with units
     pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
     trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
-    public_names: ClassVar[Mapping[str, str]] = {"true_deg": "angles_deg"}  # of data that `simulate` renames
+    public_names: ClassVar[Mapping[str, str]] = {}  # of data that `simulate` renames
 
     def scenario_from(self, values: Mapping[str, Any], folder: Path) -> Settings:
         """Check a scenario's keys. Files that they name are in the config's `folder`."""
@@ -58,6 +58,10 @@ class Task(ABC):
     def reference(self, scenario: Any, data: Arrays) -> Arrays:
         """The columns that no method affects: the truth and the bounds."""
         return {}
+
+    def why_no_bound(self, scenario: Any) -> str:
+        """In a few words, if the scenario rules out every bound."""
+        return ""
 
     def setup(self, problem: Any) -> Arrays:
         """What an exported trial needs beside its data, such as the sensors' positions."""

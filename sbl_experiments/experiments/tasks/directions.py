@@ -10,12 +10,12 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.problem import Problem, dictionary_of
 from sbl_experiments.experiments.statistics import Arrays, Bound, Metric
+from sbl_experiments.experiments.tasks import counting
 from sbl_experiments.experiments.tasks.base import TIME, Task
-from sbl_experiments.experiments.tasks.pairing import ESTIMATES, errors_deg, pair, separations_deg
-from sbl_experiments.model.bounds import Kind, place_variances
+from sbl_experiments.experiments.tasks.direction_bounds import bound_columns, why_no_bound
+from sbl_experiments.experiments.tasks.pairing import ESTIMATES, errors_deg, pair, pair_any, separations_deg
 from sbl_experiments.model.placement import TRUTHS, true_points
 from sbl_experiments.model.scene import Scene
-from sbl_experiments.model.signals import source_covariance
 
 OUTLIER_DEG = 5.0
 _SOLVE_BYTES = 2**26
@@ -23,14 +23,17 @@ _SOLVE_BYTES = 2**26
 
 def _separated(rows: Arrays) -> np.ndarray:
     """Every error is under half the smallest gap between sources."""
-    gap = separations_deg(rows) if rows["true_deg"].shape[1] > 1 else 2 * OUTLIER_DEG
+    gap = np.nan_to_num(separations_deg(rows), nan=2 * OUTLIER_DEG)
     return errors_deg(rows).max(axis=1) < gap / 2
 
 
 def _range_errors(rows: Arrays) -> np.ndarray:
     if "true_range" not in rows:
         return np.full(len(rows["true_deg"]), np.nan)
-    return np.mean((rows["estimate_range"] - rows["true_range"]) ** 2, axis=1)
+    squares = (rows["estimate_range"][:, : rows["true_range"].shape[1]] - rows["true_range"]) ** 2
+    # With the wrong count, every source is as far off as its range.
+    squares = np.where(np.equal(*counting.counts(rows))[:, None], squares, rows["true_range"] ** 2)
+    return np.nansum(squares, axis=1) / np.maximum(counting.counts(rows)[0], 1)
 
 
 class DirectionTask(Task):
@@ -68,6 +71,7 @@ class DirectionTask(Task):
             _range_errors,
             (Bound("range_crb", "Stochastic CRB", "range_crb2"),),
         ),
+        **counting.METRICS,
         "time": TIME,
     }
     axis_labels = {  # noqa: RUF012
@@ -83,10 +87,27 @@ class DirectionTask(Task):
         "elevations_deg": "Elevation (degrees)",
         "ranges": "Range (wavelengths)",
         "position_error": "Position error (wavelengths)",
+        "gain_error_db": "Gain error (dB)",
+        "phase_error_deg": "Phase error (degrees)",
+        "noise_spread_db": "Spread of the noise levels (dB)",
+        "noise_correlation": "Noise correlation of neighbours",
+        "noise_shape": "Shape of the noise",
+        "dead_sensors": "Dead sensors",
+        "bits": "Bits",
     }
+    public_names = {"true_deg": "angles_deg", "true_elevation_deg": "elevations_deg", "true_range": "ranges"}  # noqa: RUF012
 
     def draw(self, scenario: Scene, rng: np.random.Generator, trials: int) -> Arrays:
         return scenario.draw(rng, trials)
+
+    def simulate(self, scenario: Scene, seed: int, start: int, stop: int) -> Arrays:
+        data = super().simulate(scenario, seed, start, stop)
+        if scenario.function is None:
+            return data
+        names = {name: self.public_names.get(name, name) for name in data}
+        shared = dict(scenario) | self.setup(self.problem(scenario, ()))
+        altered = scenario.function({names[name]: values for name, values in data.items()}, shared, seed, start)
+        return {name: altered[public] for name, public in names.items()}
 
     def problem(self, scenario: Scene, given: tuple[str, ...]) -> Problem:
         truths = {"beta": scenario.beta, "noise": scenario.noise_variance}
@@ -104,46 +125,36 @@ class DirectionTask(Task):
         x = x.reshape(len(x), dictionary.bins, *x.shape[-2:])
         step = max(1, _SOLVE_BYTES // solver.trial_bytes(problem))
         if len(x) <= step:
-            return solver.solve(Data.of_snapshots(x, dictionary.order), problem)
+            batch, present = Data.of_snapshots(x, dictionary.order), ~np.isnan(data["true_deg"])
+            if present.all() or getattr(solver, "count", "given") != "given":
+                return solver.solve(batch, problem)
+            return solver.solve_each(batch, problem, present.sum(axis=1))
         groups = np.split(np.arange(len(x)), range(step, len(x), step))
-        parts = (self.solve(solver, problem, {"x": x[trials]}) for trials in groups)
+        parts = (
+            self.solve(solver, problem, {"x": x[trials], "true_deg": data["true_deg"][trials]}) for trials in groups
+        )
         return Found.joined([replace(part, spectrum=None, by_bin=None) for part in parts], groups)
 
     def setup(self, problem: Problem) -> Arrays:
         return problem.setup()
 
     def reference(self, scenario: Scene, data: Arrays) -> Arrays:
-        """The bounds are those of the flawless array, and take the snapshots and the bins as independent."""
         columns = dict.fromkeys(self.scalar_columns, np.array(np.nan))
-        if "signals" in data and not scenario.angles_can_degenerate:
-            columns |= _bounds(scenario, data)
+        if not why_no_bound(scenario):
+            columns |= bound_columns(scenario, data)
         truths = {name: data[name] for name in TRUTHS.values() if name in data}
         return truths | {name: np.broadcast_to(value, len(data["x"])) for name, value in columns.items()}
+
+    def why_no_bound(self, scenario: Scene) -> str:
+        return why_no_bound(scenario)
 
     def score(self, data: Arrays, answer: Found) -> Arrays:
         space = answer.space
         assert space is not None
-        paired = pair(space, true_points(data), answer.points)
+        truths = true_points(data)
+        if answer.count is None:
+            paired = pair(space, truths, answer.points)
+        else:
+            paired = pair_any(space, truths, answer.points, answer.count)
         columns = {ESTIMATES[name]: paired[..., index] for index, name in enumerate(space.coordinates)}
         return columns | {"iterations": answer.iterations, "resolved": answer.resolved}
-
-
-def _bounds(scenario: Scene, data: Arrays) -> Arrays:
-    """Each bound's mean over the sources, for each trial or for all."""
-    manifold, snapshots = scenario.manifold, scenario.snapshots
-    points = true_points(data)[: 1 if scenario.angles_are_fixed else None]
-    expected = source_covariance(scenario.powers, scenario.source_correlation)
-    kinds: dict[str, tuple[np.ndarray, Kind]] = {"crb_deg2": (expected, "stochastic")}
-    if not scenario.source_correlation:
-        kinds["uncorrelated_crb_deg2"] = expected, "uncorrelated"
-    # With one amplitude a source, the variance goes as 1/|s|^2, which has no finite mean.
-    if len(manifold.wavenumbers) > 1 or (snapshots > 1 and scenario.correlation < 1):
-        signals = data["signals"].reshape(len(data["x"]), -1, *data["signals"].shape[-2:])
-        kinds["conditional_crb_deg2"] = signals @ signals.conj().mT / snapshots, "deterministic"
-    columns = {}
-    for name, (covariance, kind) in kinds.items():
-        variances = place_variances(manifold, points, covariance, scenario.noise_variance, snapshots, kind).mean(axis=1)
-        columns[name] = variances[:, : manifold.space.angles].sum(axis=1)
-        if manifold.space.near and kind == "stochastic":
-            columns["range_crb2"] = variances[:, -1]
-    return columns
