@@ -43,7 +43,7 @@ def scores(name: str, method: str, options: dict[str, Any], trials: int, keys: d
     task = task_named(name)
     scenario, solver = task.scenario.parse(keys), solver_class(name, method)(**options)
     data, problem = task.simulate(scenario, SEED, 0, trials), task.problem(scenario, ())
-    if solver.obstacle(problem):
+    if solver.refusal(problem):
         return "-"
     rows = task.reference(scenario, data) | task.score(data, task.solve(solver, problem, data))
     rmse, gross = np.sqrt(task.metrics["rmse"].values(rows).mean()), task.metrics["outliers"].values(rows).sum()

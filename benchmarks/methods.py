@@ -141,7 +141,7 @@ def table() -> str:
 
 def _rows(task: str, name: str, trials: int, keys: dict[str, Any]) -> Iterator[list[Any]]:
     scene = _Scene(task, trials, keys)
-    methods = [method for method in METHODS[task] if not solver_class(task, method)().obstacle(scene.problem)]
+    methods = [method for method in METHODS[task] if not solver_class(task, method)().refusal(scene.problem)]
     in_run = _through_the_command({"task": task, "seed": SEED, "trials": trials, "scenario": keys, "methods": methods})
     for method in methods:
         single = timed_each(lambda trial, method=method: scene.solve(method, slice(trial, trial + 1)), trials, 1.0)[1]

@@ -1,4 +1,4 @@
-"""pyroomacoustics' SRP-PHAT and NormMUSIC, called on one trial of the wideband task."""
+"""pyroomacoustics' wideband methods, called on one trial of the wideband task."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -44,4 +44,6 @@ def locate(algorithm: str, problem: Problem, x: np.ndarray) -> np.ndarray:
 PEERS: dict[str, tuple[str, Callable[[Problem, np.ndarray], np.ndarray]]] = {
     "srp-phat": ("pyroomacoustics SRP", partial(locate, "SRP")),
     "norm-music": ("pyroomacoustics NormMUSIC", partial(locate, "NormMUSIC")),
+    "cssm": ("pyroomacoustics CSSM", partial(locate, "CSSM")),
+    "tops": ("pyroomacoustics TOPS", partial(locate, "TOPS")),
 }

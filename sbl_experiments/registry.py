@@ -35,6 +35,9 @@ METHODS: dict[str, dict[str, str]] = {
         "spice": "spice:Spice",
         "iaa": "iaa:Iaa",
         "nomp": "nomp:Nomp",
+        "coarray-music": "coarray_music:CoarrayMusic",
+        "ml": "ml:Ml",
+        "wsf": "ml:Wsf",
     },
     "wideband": {
         "bsbl": "bsbl:Bsbl",
@@ -47,6 +50,9 @@ METHODS: dict[str, dict[str, str]] = {
         "norm-music": "music:NormMusic",
         "srp-phat": "beamformer:SrpPhat",
         "beamformer": "beamformer:Beamformer",
+        "cssm": "cssm:Cssm",
+        "tops": "tops:Tops",
+        "ml": "ml:Ml",
     },
     "recovery": {
         "l-sbl": "l_sbl:LSbl",

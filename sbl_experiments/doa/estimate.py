@@ -57,12 +57,19 @@ def estimate_from(
     data: Data, problem: Problem, sources: int | None, solver: Method, name: str, batch: bool = False
 ) -> Estimate:
     """Run a method, called `name` in messages, on checked data. `sources` replaces the problem's."""
+    if solver.count != "given":
+        if sources is not None:
+            raise InputError(f"`count` is {solver.count}, but `sources` gives the number; leave one out")
+        if obstacle := solver.refusal(problem):
+            raise InputError(f"{name} {obstacle}")
+        found = solver.solve(data, problem)
+        return Estimate(found, data, replace(problem, sources=found.points.shape[1]), batch)
     if sources is None:
         sources = _count(data, problem)
     elif not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
         raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
     problem = replace(problem, sources=int(sources))
-    if obstacle := solver.obstacle(problem):
+    if obstacle := solver.refusal(problem):
         raise InputError(f"{name} {obstacle}")
     found = solver.solve(data, problem) if sources else solver.solve_each(data, problem, np.zeros(1, int))
     return Estimate(found, data, problem, batch)
@@ -72,7 +79,7 @@ def _count(data: Data, problem: Problem) -> int:
     counter = SblGridless()
     if obstacle := counter.obstacle(problem):
         raise InputError(f"give `sources`: counting them {obstacle}")
-    return counter.count_by_evidence(data, problem.dictionary, problem.snapshots)
+    return int(counter.count_sources(data, problem, problem)[0])
 
 
 def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:

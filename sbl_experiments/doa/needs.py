@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from sbl_experiments.doa.problem import Problem
 
 LINE = "far sources on a line"
@@ -11,6 +9,7 @@ UNIFORM_LINE = "a uniform line"
 SYMMETRIC_LINE = f"{UNIFORM_LINE} or another symmetric one"
 FEWER_SOURCES = "fewer sources than sensors"
 ENOUGH_SNAPSHOTS = "at least as many snapshots as sources"
+UNCORRELATED = "uncorrelated sources"  # no check can see this
 
 
 def _line(problem: Problem) -> str | None:
@@ -23,9 +22,8 @@ def _uniform_line(problem: Problem) -> str | None:
 
 
 def _symmetric_line(problem: Problem) -> str | None:
-    along = problem.dictionary.in_frame[:, 0]
-    lopsided = np.ptp(along + along[::-1]) > 1e-9 * np.ptp(along)
-    return _line(problem) or ("these sensors are not symmetric about their centre" if lopsided else None)
+    lopsided = None if problem.dictionary.is_symmetric else "these sensors are not symmetric about their centre"
+    return _line(problem) or lopsided
 
 
 def _fewer_sources(problem: Problem) -> str | None:

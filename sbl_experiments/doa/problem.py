@@ -38,6 +38,11 @@ class Dictionary:
         self.in_frame = in_frame  # N x 3
         self.manifold = replace(manifold, positions=in_frame @ self.space.frame + self.space.centre * self.space.near)
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether reversing the sensors' order reflects them in their centre."""
+        return bool(np.ptp(self.in_frame + self.in_frame[::-1], axis=0).max() <= 1e-9 * np.ptp(self.in_frame))
+
     @cached_property
     def grid(self) -> grids.Grid:
         """The candidate points."""

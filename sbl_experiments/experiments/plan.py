@@ -137,7 +137,7 @@ def make_plan(config: Config, folder: Path, only: tuple[str, ...] = ()) -> Plan:
                 "method": entry.name,
                 "options": solver.model_dump(mode="json"),
             }
-            skipped, key = solver.obstacle(problem) or "", ""
+            skipped, key = solver.refusal(problem) or "", ""
             if not skipped:
                 code = [module_fingerprint(type(task).__module__), solver.fingerprint(problem)]
                 code += [routine.fingerprint for routine in _routines_of(scenario)]

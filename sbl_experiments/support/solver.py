@@ -35,6 +35,10 @@ class Solver(Settings):
         """The truths that the method is told, such as "beta". The results and the legend repeat them."""
         return ()
 
+    def refusal(self, problem: Any) -> str | None:
+        """Why the method, with all its options, cannot apply; or None."""
+        return self.obstacle(problem)  # type: ignore[attr-defined]
+
     def relative_to(self, folder: Path) -> Self:
         """The same method, with any option that is a path taken from the config's `folder`."""
         return self

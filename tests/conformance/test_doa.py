@@ -50,7 +50,10 @@ def test_the_sign_convention_survives_a_shift_and_a_permutation(method):
 @every_method
 def test_an_irregular_line_works_or_is_refused(method):
     x = snapshots(IRREGULAR, PAIR, 30, 25)
-    if any(UNIFORM_LINE in need for need in needs(method)):
+    if method == "coarray-music":
+        with pytest.raises(InputError, match="multiples of the least"):
+            estimate(x, 2, method=method, positions=IRREGULAR)
+    elif any(UNIFORM_LINE in need for need in needs(method)):
         with pytest.raises(InputError, match=UNIFORM_LINE):
             estimate(x, 2, method=method, positions=IRREGULAR)
     else:

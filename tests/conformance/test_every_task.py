@@ -19,7 +19,7 @@ def solve(task_name, name, choose=slice(None)):
     task, solver = task_named(task_name), solver_class(task_name, name)()
     scenario = task.scenario.parse(SCENARIOS.get((task_name, name), {}))
     problem = task.problem(scenario, solver.given())
-    assert solver.obstacle(problem) is None
+    assert solver.refusal(problem) is None
     data = {key: values[choose].copy() for key, values in task.simulate(scenario, 7, 0, 5).items()}
     before = {key: values.copy() for key, values in data.items()}
     columns = task.score(data, task.solve(solver, problem, data))

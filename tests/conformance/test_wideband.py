@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from sbl_experiments.doa.data import Data
-from sbl_experiments.doa.methods.covariance_fit import UNCORRELATED
-from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
+from sbl_experiments.doa.needs import FEWER_SOURCES, UNCORRELATED, UNIFORM_LINE
 from sbl_experiments.doa.problem import Problem, dictionary_of
 from sbl_experiments.model.manifolds import Manifold
 from sbl_experiments.registry import METHODS

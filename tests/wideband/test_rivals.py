@@ -7,8 +7,8 @@ from scipy.linalg import sqrtm
 
 from benchmarks.peers_wideband import PEERS, prepared
 from sbl_experiments import estimate
-from sbl_experiments.doa.methods.anm import focusing_matrices
 from sbl_experiments.doa.methods.noise import estimate_noise
+from sbl_experiments.doa.transforms import focusing_matrices
 from sbl_experiments.experiments.tasks.wideband import WidebandTask
 from sbl_experiments.model.wideband_scene import WidebandScene
 from tests.support import half_wave, response
@@ -139,3 +139,27 @@ def test_pyroomacoustics_gives_the_same_spectrum_and_angles(name, algorithm):
         np.testing.assert_allclose(PEERS[name][1](problem, x), angles, atol=1e-9)
         theirs = prepared(algorithm, problem.dictionary, 3)[0].grid.values
         np.testing.assert_allclose(ours / ours.max(), theirs / theirs.max(), rtol=1e-8)
+
+
+def test_cssm_takes_apart_an_echo_that_music_in_each_bin_cannot():
+    wavenumbers, truth = np.linspace(0.7, 1, 15), [3.0, 12.0]
+    a = dictionaries(half_wave(8), truth, wavenumbers)
+    heard = a[..., :1] + a[..., 1:] * np.exp(-40j * wavenumbers)[:, None, None]
+    x = np.linalg.cholesky(heard @ heard.conj().mT + 0.01 * np.eye(8))
+    posed = pose(x, half_wave(8), 2, 0.1, wavenumbers)
+    assert method("cssm").solve(*posed).angles_deg[0] == pytest.approx(truth, abs=0.11)
+    assert method("norm-music").solve(*posed).angles_deg[0] != pytest.approx(truth, abs=1)
+
+
+@both_arrays
+def test_tops_is_the_dense_test(positions):
+    x, a, sensors = frames(positions, PAIR, 20, 10), dictionaries(positions, GRID), len(positions)
+    bases, first = np.linalg.svd(x)[0], np.linalg.norm(x, axis=(1, 2)).argmax()
+    expected = []
+    for own in a.transpose(2, 0, 1):
+        blocks = []
+        for j in set(range(len(x))) - {first}:
+            projector = np.eye(sensors) - np.outer(own[j], own[j].conj()) / sensors
+            blocks.append((projector @ np.diag(own[j] / own[first]) @ bases[first, :, :2]).conj().T @ bases[j, :, 2:])
+        expected.append(1 / np.linalg.svd(np.hstack(blocks), compute_uv=False)[-1])
+    np.testing.assert_allclose(method("tops").solve(*pose(x, positions, 2, step=9)).spectrum[0], expected, rtol=1e-6)

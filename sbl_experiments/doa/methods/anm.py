@@ -13,14 +13,12 @@ from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.methods.ss_anm import Gap, read_toeplitz
 from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
-from sbl_experiments.doa.problem import Dictionary, Problem, dictionary_of
+from sbl_experiments.doa.problem import Dictionary, Problem
+from sbl_experiments.doa.transforms import focused
 from sbl_experiments.kernels.toeplitz_sdp import denoise_atomic
-from sbl_experiments.model.manifolds import Manifold
 from sbl_experiments.support.solver import Card
 
 _LEAST_TAU = 3e-3
-# Among the rotations that focus equally well, this picks the one nearest to none.
-_ANCHOR = 1e-6
 
 
 class Anm(Method):
@@ -53,27 +51,15 @@ class Anm(Method):
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary = problem.dictionary
-        along = dictionary.in_frame[:, 0]
-        wavenumber = min(dictionary.manifold.wavenumbers.mean(), 0.5 / (along[1] - along[0]))
-        focus = dictionary_of(Manifold.of(dictionary.given.positions, [wavenumber], measured=True), dictionary.step_deg)
-        focused = replace(problem, dictionary=focus)
         spread = math.sqrt(2 * math.log(dictionary.sensors) / (dictionary.bins * problem.snapshots))
         tau = np.maximum(np.sqrt(estimate_noise(data, problem) * dictionary.sensors) * (1 + spread), _LEAST_TAU)
         found = Found.summing(beam_power(data.y, dictionary, 1.0), problem)
         for _ in range(self.rounds):
-            around = np.concatenate([found.points + side * self.spread_deg for side in (-1, 0, 1)], axis=1)
-            turns = focusing_matrices(dictionary.manifold.response(around), focus.manifold.response(around))
-            gram = (turns @ data.covariance @ turns.conj().mT).mean(axis=1)
-            latest = read_toeplitz(denoise_atomic(gram, tau, self.tolerance), tau, focused)
+            gram, at_focus = focused(data, problem, found.points, self.spread_deg)
+            latest = read_toeplitz(denoise_atomic(gram, tau, self.tolerance), tau, at_focus)
             found = replace(latest, iterations=latest.iterations + found.iterations)
         by_bin = _stems(data, dictionary, found.points)
         return replace(found, spectrum=by_bin.sum(axis=1), by_bin=by_bin)
-
-
-def focusing_matrices(in_bins: np.ndarray, at_focus: np.ndarray) -> np.ndarray:
-    """trials x J x N x N: the unitary U of least ||A_focus - U A_j||_F, for these responses (Hung and Kaveh, 1988)."""
-    left, _, right = np.linalg.svd(at_focus @ in_bins.conj().mT + _ANCHOR * np.eye(in_bins.shape[2]))
-    return left @ right
 
 
 def _stems(data: Data, dictionary: Dictionary, points: np.ndarray) -> np.ndarray:

@@ -15,7 +15,6 @@ from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.evidence import NOISE_FLOOR
 
 FIRST_ROW = 2
-UNCORRELATED = "uncorrelated sources"
 
 Loading = Annotated[
     float,

@@ -6,8 +6,9 @@ from pydantic import Field
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
-from sbl_experiments.doa.methods.covariance_fit import UNCORRELATED, fit_bytes, plain_fit
+from sbl_experiments.doa.methods.covariance_fit import fit_bytes, plain_fit
 from sbl_experiments.doa.methods.group_fit import GroupFit, Sparsity
+from sbl_experiments.doa.needs import UNCORRELATED
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 

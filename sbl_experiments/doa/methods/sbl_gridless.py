@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from sbl_experiments.support.solver import Card, StepLimit
 # The search stops when no atom moves by more than about this share of its standard deviation.
 _SETTLED = 0.01
 _SPARE_SWEEPS = 6
+_PATIENCE = 6
 
 
 class _Fit(NamedTuple):
@@ -73,18 +74,21 @@ class SblGridless(Method):
             np.add.at(spectrum.T, _coarse_cells(problem.dictionary, dictionary), fine.T)
         return Found(points, fit.powers.min(axis=1) > 0, fit.sweeps, spectrum, std)
 
-    def count_by_evidence(self, data: Data, dictionary: Dictionary, snapshots: int) -> int:
-        """The number of sources in one trial."""
-        dictionary, sensors = _searched(dictionary), dictionary.sensors
-        spectrum = _rough_spectrum(data, dictionary, snapshots)
+    def count_sources(self, data: Data, problem: Problem, original: Problem) -> np.ndarray:
+        if self.count in ("mdl", "aic"):
+            return super().count_sources(data, problem, original)
+        dictionary, snapshots = _searched(problem.dictionary), original.snapshots
+        spectrum, sensors = _rough_spectrum(data, dictionary, snapshots), dictionary.sensors
 
-        def cost(sources: int) -> float:
+        @cache
+        def costs(sources: int) -> np.ndarray:
             # With no source, C is the identity for data of unit power.
-            return self._search(data, Problem(dictionary, sources, snapshots), spectrum).cost[0] if sources else sensors
+            if not sources:
+                return np.full(len(data), sensors)
+            return self._search(data, Problem(dictionary, sources, snapshots), spectrum).cost
 
-        return count_sources(
-            cost, sensors, snapshots, most=sensors - 1, coordinates=dictionary.space.dimensions, patience=6
-        )
+        rule = sensors, snapshots, sensors - 1, dictionary.space.dimensions, _PATIENCE
+        return np.array([count_sources(lambda k, trial=trial: costs(k)[trial], *rule) for trial in range(len(data))])  # type: ignore[misc]
 
     def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
         dictionary, sources = problem.dictionary, problem.sources

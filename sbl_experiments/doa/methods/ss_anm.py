@@ -14,6 +14,7 @@ from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.methods.root_music import root_music
 from sbl_experiments.doa.needs import FEWER_SOURCES, UNIFORM_LINE
 from sbl_experiments.doa.problem import Problem
+from sbl_experiments.doa.transforms import smoothed
 from sbl_experiments.kernels.toeplitz_sdp import LEAST_NOISE, ToeplitzFit, denoise_atomic
 from sbl_experiments.support.solver import Card
 
@@ -50,7 +51,7 @@ class SsAnm(Method):
         sensors = problem.dictionary.sensors
         size = self.subarray or max(problem.sources + 1, math.ceil(0.75 * sensors))
         runs = sensors - size + 1
-        gram = np.sum([data.covariance[:, 0, i : i + size, i : i + size] for i in range(runs)], axis=0) / runs
+        gram = smoothed(data.covariance[:, 0], size)
         spread = math.log(size) / (runs * problem.snapshots)
         return gram, np.sqrt(estimate_noise(data, problem) * size * (1 + spread + math.sqrt(2 * spread)))
 

@@ -9,12 +9,12 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.covariance_fit import (
     FIRST_ROW,
-    UNCORRELATED,
     Loading,
     fit_bytes,
     whitened_fit,
     whitener,
 )
+from sbl_experiments.doa.needs import UNCORRELATED
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.cholesky import cross, factorise, substitute, whiten
 from sbl_experiments.kernels.evidence import NOISE_FLOOR

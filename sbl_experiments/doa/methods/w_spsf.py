@@ -3,8 +3,9 @@
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
-from sbl_experiments.doa.methods.covariance_fit import UNCORRELATED, Loading, fit_bytes, whitened_fit, whitener
+from sbl_experiments.doa.methods.covariance_fit import Loading, fit_bytes, whitened_fit, whitener
 from sbl_experiments.doa.methods.group_fit import GroupFit, Sparsity
+from sbl_experiments.doa.needs import UNCORRELATED
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
