@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,8 @@ from scipy.optimize import linear_sum_assignment
 
 from benchmarks import rooms
 from benchmarks.measure import ROOT
+from sbl_experiments import locate
 from sbl_experiments.figures.tables import markdown
-from sbl_experiments.recordings.locate import locate
-from sbl_experiments.recordings.request import Request
 
 MEASURED = ROOT.parent / "shared" / "recordings"
 METHODS = ("onset", "srp-phat", "norm-music", "sbl")
@@ -22,7 +21,7 @@ LINE32 = {7: (0.48, 22.20, 38.94), 8: (-20.06, 1.62, 22.87)}
 SCENES = 20
 PARTS = ("speed", "measured", "simulated")
 
-Case = tuple[Request, np.ndarray]
+Case = tuple[partial, np.ndarray]
 
 
 def measured_table() -> str:
@@ -41,11 +40,11 @@ def _measured() -> Iterator[tuple[str, list[Case]]]:
     for source, truths in LINE32.items():
         for first, truth in zip((0, 12, 24), truths, strict=True):
             path, channels = MEASURED / f"line32/rir_source_{source}.wav", tuple(range(first, first + 8))
-            line.append((Request((path,), spacing_m=0.03, channels=channels), np.array([truth])))
+            line.append((partial(locate, path, spacing_m=0.03, channels=channels), np.array([truth])))
     yield "line32", line
     square = [
         (
-            Request((path,), positions_m=path.with_name("positions.csv")),
+            partial(locate, path, positions_m=path.with_name("positions.csv")),
             np.array(re.findall(r"a(\d+)e\d\d_", path.name), float),
         )
         for path in sorted(MEASURED.glob("square4/*.wav"))
@@ -62,7 +61,7 @@ def _simulated(folder: Path) -> Iterator[tuple[str, list[Case]]]:
         for scene in range(SCENES):
             samples, truth = rooms.scene(setting, speech, SCENES * number + scene)
             soundfile.write(folder / f"{scene}.wav", samples, rooms.RATE)
-            cases.append((Request((folder / f"{scene}.wav",), positions_m=folder / "positions.csv"), truth))
+            cases.append((partial(locate, folder / f"{scene}.wav", positions_m=folder / "positions.csv"), truth))
         yield name, cases
 
 
@@ -71,16 +70,16 @@ def _accuracy(groups: Iterator[tuple[str, list[Case]]]) -> str:
     rows = []
     for name, cases in groups:
         scores = [np.hstack([_errors(*case, method) for case in cases]) for method in METHODS]
-        counted = sum(len(locate(request).whole.sources) == len(truth) for request, truth in cases)
+        counted = sum(len(request().points) == len(truth) for request, truth in cases)
         covered = np.mean(scores[0][0] <= 2 * scores[0][1])
         errors = [f"{error.mean():.1f} ({error.max():.1f})" for error, _ in scores]
         rows.append([name, *errors, f"{counted} of {len(cases)}", f"{covered:.0%}"])
     return markdown(["Recordings", *METHODS, "Count right", "Within 2 std"], rows)
 
 
-def _errors(request: Request, truth: np.ndarray, method: str) -> np.ndarray:
+def _errors(request: partial, truth: np.ndarray, method: str) -> np.ndarray:
     """2 x K: each source's error, and its stated standard deviation."""
-    sources = locate(replace(request, sources=len(truth), method=method)).whole.sources
-    angles, spreads = np.transpose([(source.angle_deg, source.std_deg) for source in sources])
+    found = request(len(truth), method=method)
+    angles, spreads = found.angles_deg, found.std_deg
     apart = np.abs((angles[:, None] - truth + 180) % 360 - 180)
     return np.array([apart[linear_sum_assignment(apart**2)], spreads])

@@ -8,13 +8,14 @@ if TYPE_CHECKING:
     from sbl_experiments.drawing import plot
     from sbl_experiments.experiments.results import load_trials
     from sbl_experiments.experiments.simulation import simulate
+    from sbl_experiments.locating.locate import locate
     from sbl_experiments.model.bounds import crb
     from sbl_experiments.recovery.recover import recover
     from sbl_experiments.support.errors import InputError
     from sbl_experiments.workflow import run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "crb", "estimate", "load_trials", "plot", "recover", "run", "simulate"]
+__all__ = ["InputError", "crb", "estimate", "load_trials", "locate", "plot", "recover", "run", "simulate"]
 
 # Imported on first use, so that `sblx --help` loads no numerical library.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "crb": "model.bounds",
     "estimate": "doa.estimate",
     "load_trials": "experiments.results",
+    "locate": "locating.locate",
     "plot": "drawing",
     "recover": "recovery.recover",
     "run": "workflow",

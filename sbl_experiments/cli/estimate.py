@@ -2,16 +2,17 @@
 
 import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sbl_experiments.support.errors import InputError
+from sbl_experiments.support.errors import InputError, as_flags
 from sbl_experiments.support.files import write_atomically
 
 if TYPE_CHECKING:
-    from sbl_experiments.recordings.report import Report
+    from sbl_experiments.locating.report import Report
 
 Pair = tuple[float, float] | None
 _SKETCH_COLUMNS, _SKETCH_ROWS, _SKETCH_DB = 72, 6, 18
@@ -22,17 +23,18 @@ def _option(metavar: str, text: str) -> Any:
 
 
 def estimate(
+    context: typer.Context,
     files: Annotated[
         list[Path],
         typer.Argument(
             metavar="FILE",
-            help="Complex snapshots (.npy, .npz, .mat, .csv, raw IQ) or audio (.wav, .flac). "
-            "Several files are one channel each, in the order given.",
+            help="Sound (.wav, .flac and others), SigMF, raw samples, or an array (.npy, .npz, .mat, .csv). "
+            "The channels of several files follow each other in the order given.",
         ),
     ],
     sources: Annotated[int | None, _option("K", "The number of sources. By default they are counted.")] = None,
     method: Annotated[
-        str | None, _option("NAME", "See `sblx methods`. By default sbl-gridless for snapshots, and onset for audio.")
+        str | None, _option("NAME", "See `sblx methods`. By default sbl-robust for snapshots, and onset for sound.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     plot: Annotated[Path | None, _option("PNG", "Draw the picture here (.png, .pdf or .svg).")] = None,
@@ -42,52 +44,63 @@ def estimate(
         float | None, _option("WAVELENGTHS", "Of a uniform line. For snapshots, 0.5 by default.")
     ] = None,
     spacing_m: Annotated[float | None, _option("METRES", "Of a uniform line.")] = None,
-    positions_m: Annotated[Path | None, _option("FILE", "One sensor a line: x or x,y in metres.")] = None,
-    frequency_hz: Annotated[float | None, _option("F", "Of the snapshots, or the one to take from audio.")] = None,
-    band_hz: Annotated[Pair, _option("LOW HIGH", "Of audio. By default from the array and the sample rate.")] = None,
-    speed: Annotated[float | None, _option("M_PER_S", "Of the waves; 343 by default.")] = None,
+    positions_m: Annotated[
+        Path | None, _option("FILE", "One sensor a line: x, x,y or x,y,z in metres, or columns headed lat and lon.")
+    ] = None,
+    near_field: Annotated[bool, typer.Option("--near-field", help="Find each source's range too.")] = False,
+    in_plane: Annotated[bool, typer.Option("--in-plane", help="The sources are known to have elevation 0.")] = False,
+    frequency_hz: Annotated[float | None, _option("F", "Of the snapshots, or the one to take from sound.")] = None,
+    band_hz: Annotated[
+        Pair,
+        _option("LOW HIGH", "The band to use. For sound it is chosen by default; for IQ it may count from the centre."),
+    ] = None,
+    speed: Annotated[
+        float | None, _option("M_PER_S", "Of the waves. By default 343, or that of light above 200 kHz.")
+    ] = None,
+    calibration: Annotated[
+        list[Path] | None,
+        _option(
+            "FILE",
+            "A table of the channels' gains and phases, or a recording of one signal. Repeat it for a file a channel.",
+        ),
+    ] = None,
+    calibration_angle: Annotated[
+        str | None,
+        _option(
+            "DEG[,DEG]", "The angle (and elevation) of that signal's source, unless it was fed to all channels alike."
+        ),
+    ] = None,
     variable: Annotated[str | None, _option("NAME", "The array to read from a .mat or .npz file.")] = None,
-    sensor_axis: Annotated[str | None, _option("rows|columns", "Which side of the matrix counts the sensors.")] = None,
+    sensor_axis: Annotated[
+        str | None, _option("rows|columns|0|1|2", "The axis of the array that counts the sensors.")
+    ] = None,
     covariance: Annotated[bool, typer.Option("--covariance", help="The matrix is X X^H / L, not snapshots.")] = False,
     snapshots: Annotated[int | None, _option("L", "How many snapshots the covariance averages.")] = None,
     iq_type: Annotated[
-        str | None, _option("TYPE", "Of raw samples: cf32, cf64, cs32, cs16, cs8 or cu8. By default the files' ending.")
+        str | None, _option("TYPE", "Of raw IQ: cf32, cf64, cs32, cs16, cs8 or cu8. By default the files' ending.")
     ] = None,
+    pcm_type: Annotated[str | None, _option("TYPE", "Of raw sound: s16, s24, s32, f32, f64, s8 or u8.")] = None,
+    interleaved: Annotated[int | None, _option("N", "How many channels take turns in each raw file.")] = None,
+    iq_pairs: Annotated[bool, typer.Option("--iq-pairs", help="Real channels are I, Q, I, Q of a radio.")] = False,
+    dc: Annotated[
+        str | None,
+        _option("remove|keep", "Each channel's mean. By default removed from IQ streams, and kept in arrays."),
+    ] = None,
+    rate_hz: Annotated[float | None, _option("F", "Samples a second, for a file that does not say.")] = None,
     window: Annotated[
         float | None,
         _option("SECONDS", "Also estimate window by window; draw bearing against time and write its table."),
     ] = None,
-    rate_hz: Annotated[float | None, _option("F", "Snapshots a second, for --window.")] = None,
     table: Annotated[
         Path | None, _option("CSV", "Write the windows' table here; by default NAME-bearings.csv.")
     ] = None,
 ) -> None:
-    """Find the directions of the sources in your own snapshots or audio."""
+    """Find the directions of the sources in your own recording."""
     from numpy.linalg import LinAlgError
 
-    from sbl_experiments.recordings.locate import locate
-    from sbl_experiments.recordings.request import Request, parse_axis, parse_channels
+    from sbl_experiments.locating.locate import locate
+    from sbl_experiments.recordings.request import Request
 
-    request = Request(
-        files=tuple(files),
-        sources=sources,
-        method=method,
-        sector=sector,
-        channels=parse_channels(channels),
-        spacing=spacing,
-        spacing_m=spacing_m,
-        positions_m=positions_m,
-        frequency_hz=frequency_hz,
-        band_hz=band_hz,
-        speed=speed,
-        variable=variable,
-        sensor_axis=parse_axis(sensor_axis),
-        covariance=covariance,
-        snapshots=snapshots,
-        iq_type=iq_type,
-        rate_hz=rate_hz,
-        window=window,
-    )
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--plot: got {plot}; a figure's name must end in .png, .pdf or .svg")
     if window:
@@ -96,12 +109,17 @@ def estimate(
     elif table:
         raise InputError("--table holds bearings against time; give --window too")
     outputs = [path for path in (plot, table) if path]
-    request.check_outputs(outputs)
+    _check_outputs(outputs, [*files, *(calibration or []), *([positions_m] if positions_m else [])])
+    # The options that `locate` takes reach it by name.
+    options = {name: context.params[name] for name in Request.model_fields if context.params[name] not in ((), [])}
     try:
-        report = locate(request)
+        report = locate(files, **options)
+    except InputError as error:
+        raise InputError(as_flags(str(error), context.params)) from None
     except (FloatingPointError, LinAlgError) as error:
-        print(f"error: {method or 'the method'} failed on {request.name}: {error}", file=sys.stderr)
+        print(f"error: {method or 'the method'} failed on {files[0]}: {error}", file=sys.stderr)
         raise typer.Exit(1) from None
+    report = replace(report, notes=tuple(as_flags(note, context.params) for note in report.notes))
     if table:
         write_atomically(table, report.as_csv().encode())
     if plot:
@@ -112,35 +130,54 @@ def estimate(
     print(report.as_json(written) if as_json else "\n".join(_lines(report, written)))
 
 
+def _check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
+    for output in outputs:
+        is_input = output.exists() and any(path.exists() and output.samefile(path) for path in inputs)
+        if is_input or output.suffix.startswith(".sigmf"):
+            raise InputError(f"{output} is an input, and would be overwritten; choose another --plot or --table")
+    if len({output.resolve() for output in outputs}) < len(outputs):
+        raise InputError("--plot and --table name the same file; give each its own")
+
+
 def _lines(report: "Report", written: list[str]) -> list[str]:
-    sources, planar = report.whole.sources, report.geometry.axis_deg is None
-    count = f"{len(sources) or 'No'} source{'s' * (len(sources) > 1)}" + " (counted)" * report.counted
-    lines = [f"{report.name}: {report.description}", f"Angles: {report.geometry.convention}", ""]
-    lines.append(f"{count}, by {report.method}")
-    if sources:
-        lines.append(f"{'angle':>9}{'std':>9}{'power':>11}" + f"{'elevation':>11}" * planar)
-    for source in sources:
-        row = f"{source.angle_deg:9.2f}{_cell(source.std_deg, '.2g'):>9}{_cell(source.power, '.3g'):>11}"
-        row += f"{_cell(source.elevation_deg, '.0f'):>11}" * planar + "  not significant" * (
-            source.significant is False
+    count = len(report.points)
+    heading = f"{count or 'No'} source{'s' if count > 1 else ''}{' (counted)' if report.counted else ''}"
+    lines = [f"{report.name}: {report.description}", f"Angles: {report.convention}", ""]
+    lines.append(f"{heading}, by {report.method}" + (f"; fit {report.fit:.3g}" if math.isfinite(report.fit) else ""))
+    columns = [
+        (name, values, form)
+        for name, values, form in (
+            ("angle", report.angles_deg, ".2f"),
+            ("std", report.std_deg, ".2g"),
+            ("power", report.powers, ".3g"),
+            ("elevation", report.elevations_deg, ".1f"),
+            ("range", report.ranges, ".4g"),
         )
-        aliases = ", ".join(f"{angle:.2f}" for angle in source.aliases_deg)
-        lines.append(row + f"  aliases, which fit as well: {aliases}" * bool(aliases))
+        if values is not None
+    ]
+    if count:
+        lines.append("".join(f"{name:>10}" for name, _, _ in columns))
+    for at, aliases in enumerate(report.alias_points):
+        row = "".join(
+            f"{'-' if math.isnan(values[at]) else format(values[at], form):>10}" for _, values, form in columns
+        )
+        row += "  not significant" if report.doubted[at] else ""
+        others = [
+            f"{point[0]:.2f}" + (f" at elevation {point[1]:.1f}" if report.space.elevation else "") for point in aliases
+        ]
+        lines.append(row + (f"  aliases, which fit as well: {', '.join(others)}" if others else ""))
     lines += ["", *_sketch(report)]
     closing = [*report.notes, *(f"Wrote {path}" for path in written)]
-    return lines + ([""] + closing if closing else [])
-
-
-def _cell(value: float, form: str) -> str:
-    return "-" if math.isnan(value) else format(value, form)
+    return lines + (["", *closing] if closing else [])
 
 
 def _sketch(report: "Report") -> list[str]:
     """The spectrum in characters."""
     import numpy as np
 
-    low, span = (0, 360) if report.geometry.in_azimuth else (-90, 180)
-    grid, levels = report.whole.grid_deg, report.whole.levels_db(_SKETCH_DB)
+    low, span = (-90, 180) if report.space.broadside else (0, 360)
+    grid, spectrum = report.profile
+    levels = 10 * np.log10(np.maximum(spectrum / (spectrum.max() or 1), 10 ** (-_SKETCH_DB / 10)))
     heights = np.interp(np.linspace(low, low + span, _SKETCH_COLUMNS + 1), grid, levels)
     np.maximum.at(heights, np.rint((grid - low) / span * _SKETCH_COLUMNS).astype(int), levels)
     step = _SKETCH_DB // _SKETCH_ROWS

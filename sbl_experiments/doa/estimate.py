@@ -28,6 +28,8 @@ def estimate(
     positions: ArrayLike | None = None,
     near_field: bool = False,
     in_plane: bool = False,
+    calibration: Any = None,
+    calibration_angle: ArrayLike | None = None,
     grid_step_deg: float | None = None,
     **options: Any,
 ) -> Estimate:
@@ -39,12 +41,19 @@ def estimate(
     the elevations are known to be 0. `near_field` finds ranges too. Other keywords are the method's options, which
     `sblx methods NAME` lists. Without `sources`, the evidence of `sbl-gridless` counts them, whatever the method, and
     may find none. By default the grid suits the array. Bad input raises `InputError`, a `ValueError`.
+
+    `calibration` is a file or an array: the channels' complex gains, or a recording of one signal that was fed to all
+    of them alike, or that came from `calibration_angle`.
     """
     solver = cast(Method, solver_class("doa", method).parse(options))
     if solver.given():
         raise InputError(f"only a simulation knows the true {solver.given()[0]}; give {method} a number instead")
     raw, batch = _as_batch(x)
     places = _positions(raw.shape[1], spacing, positions)
+    if calibration is not None or calibration_angle is not None:
+        from sbl_experiments.doa.calibration import calibrated
+
+        raw = calibrated(raw, places, calibration, calibration_angle)
     manifold = Manifold.of(places, elevation=not in_plane, near=bool(near_field), measured=places.ndim > 1)
     dictionary = _dictionary(manifold, grid_step_deg)
     data = _checked(raw, dictionary, batch)

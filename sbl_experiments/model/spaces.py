@@ -146,8 +146,9 @@ class Space:
 
     @property
     def has_mirror(self) -> bool:
-        """Whether `mirrored` gives other points. A broadside angle is the same on both sides of its line."""
-        return not (self.shell or self.broadside)
+        """Whether `mirrored` gives points worth naming. A broadside angle is the same on both sides of its line, and
+        an azimuth on both sides of a level plane."""
+        return not (self.shell or self.broadside or (self.axes == 2 and self.frame[2, 2] == 1))
 
     def mirrored(self, points: np.ndarray) -> np.ndarray:
         """The images in the array's line or plane, which give the same data."""

@@ -1,1 +1,1 @@
-"""From users' files to directions: what `sblx estimate` does."""
+"""Users' files to data: samples, positions and calibrations. Nothing here solves."""

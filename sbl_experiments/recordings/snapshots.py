@@ -1,186 +1,173 @@
-"""Complex snapshots or their covariance, from files of any format, with the sensors as rows."""
+"""A recording as narrowband data: its own snapshots, a band within them, one frequency of sound, or a covariance."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from sbl_experiments.recordings import iq, matrices
-from sbl_experiments.recordings.geometry import Layout
+from sbl_experiments.model.frames import Framing
+from sbl_experiments.recordings.recording import Recording
 from sbl_experiments.recordings.request import Request
 from sbl_experiments.support.errors import InputError
 
 # More numbers than this are reduced to their covariance piece by piece.
 _MOST_VALUES = 2**24
-_PIECE = 2**20
-# A covariance with no count still needs one to be solved. Nothing that depends on it is reported.
-_NOMINAL_SNAPSHOTS = 1000
-# A wave along a longer row than this is taken to be a tone in time.
-_MOST_LIKELY_SENSORS = 64
+# The mean of fewer snapshots is mostly signal.
+_LEAST_FOR_A_MEAN = 32
+_LEAST_BINS = 8
+_TONE_FRAME_SECONDS, _LEAST_CYCLES = 0.032, 16
+
+
+class Stretch(NamedTuple):
+    """Part of a recording: N x L snapshots, or their N x N covariance X X^H / L."""
+
+    values: np.ndarray
+    snapshots: int | None  # L, if it is known
+    is_covariance: bool = False
+    offset: np.ndarray | None = None  # a constant in each channel that chance does not explain, and that was left in
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """N x N."""
+        return self.values if self.is_covariance else self.values @ self.values.conj().T / self.values.shape[1]
 
 
 @dataclass(frozen=True)
 class Snapshots:
-    """`read(start, stop)` gives N x at most (stop - start) finite values, with those snapshots' covariance."""
+    """`read(start, stop)` counts in the recording's own samples, of which it needs `shortest`."""
 
-    read: Callable[[int, int], np.ndarray]
-    length: int
-    places: np.ndarray  # N x 2, in the layout's unit
+    read: Callable[[int, int], Stretch]
     description: str
-    count_known: bool = True
+    frequency_hz: float | None  # of the waves
+    shortest: int = 1
 
 
-def open_snapshots(request: Request, layout: Layout, notes: list[str]) -> Snapshots:
-    """One file with a matrix, or one file for each channel."""
-    suffix = request.files[0].suffix.lower()
-    if request.iq_type or suffix in iq.SUFFIXES:
-        request.refuse("raw IQ files", "variable", "sensor_axis", "covariance")
-        return _from_channels(
-            [iq.IqChannel(path, request.iq_type, notes) for path in request.files], request, layout, notes
-        )
-    if suffix not in matrices.NAMED_SUFFIXES:
-        request.refuse(f"a {suffix} file", "variable")
-    arrays = [matrices.read_matrix(path, request.variable, notes) for path in request.files]
-    for path, array in zip(request.files, arrays, strict=True):
-        shape = " x ".join(map(str, array.shape)) or "one number"
-        if array.size < 2:
-            raise InputError(
-                f"{path}: the array is {'one number' if array.size else 'empty'}; give sensors x snapshots"
-            )
-        if array.ndim > (2 if len(arrays) == 1 else 1):
-            raise InputError(f"{path}: the array is {shape}; give one matrix, or one vector a file for each channel")
-        if array.dtype.kind != "c" and not request.covariance:
-            raise InputError(
-                f"{path}: it holds real numbers only ({shape}), and snapshots are complex. Join I and Q as 1+2i; "
-                "for audio, save a WAV file"
-            )
-    if len(arrays) > 1:
-        request.refuse("one file a channel", "sensor_axis", "covariance")
-        return _from_channels(arrays, request, layout, notes)
+def narrowband(recording: Recording, request: Request, notes: list[str]) -> Snapshots:
+    """Whichever kind the options ask for."""
+    frequency_hz = request.frequency_hz or recording.frequency_hz
     if request.covariance:
-        request.refuse("a covariance", "sensor_axis")
-        return _from_covariance(arrays[0], request, layout, notes)
-    matrix = arrays[0].reshape(len(arrays[0]), -1)
-    if arrays[0].ndim == 2 and _sensor_axis(matrix, request, layout, notes):
-        matrix = matrix.T
-    chosen, places = layout.place(len(matrix), notes)
-    rows = chosen if request.channels else slice(None)
-    return _from_pieces(lambda start, stop: matrix[rows, start:stop], matrix.shape[1], chosen, places, request, notes)
-
-
-def _sensor_axis(matrix: np.ndarray, request: Request, layout: Layout, notes: list[str]) -> int:
-    if request.sensor_axis is not None:
-        return request.sensor_axis
-    rows, columns = matrix.shape
-    mismatches, heading = [layout.mismatch(size) for size in matrix.shape], f"{request.name} is {rows} x {columns}"
-    if all(mismatches):
-        raise InputError(f"{heading}, and neither number of channels fits: {mismatches[rows > columns]}")
-    if any(mismatches):
-        return mismatches.index(None)
-    # With only a spacing, either side could be the sensors. A far shorter one is, unless the other shows waves.
-    wide = columns >= 4 * rows and (columns > _MOST_LIKELY_SENSORS or not _has_waves_down_columns(matrix.T))
-    if wide or (rows >= max(4 * columns, 33) and not _has_waves_down_columns(matrix)):
-        sensors = min(rows, columns)
-        notes.append(
-            f"{heading}, and its {sensors} {'rows' if sensors == rows else 'columns'} were taken as the channels; "
-            "if that is wrong, give --sensor-axis."
+        request.refuse("a covariance", "dc")
+        stretch = Stretch(_checked_covariance(recording), request.snapshots, is_covariance=True)
+        return Snapshots(
+            lambda start, stop: stretch, f"the covariance of {len(recording.channels)} sensors", frequency_hz
         )
-        return int(rows > columns)
-    covariance = ", or --covariance if it is one" if rows == columns else ""
+    if not recording.is_complex:
+        assert request.frequency_hz
+        return _tone(recording, request.frequency_hz)
+    centred = request.dc == "remove" or (
+        request.dc is None and recording.from_receiver and recording.length >= _LEAST_FOR_A_MEAN
+    )
+    if centred:
+        notes.append("Each channel's mean, a receiver's DC offset, was removed; set `dc` to keep for a signal at 0 Hz.")
+    shortest = min(_LEAST_FOR_A_MEAN, recording.length) if centred else 1
+    if not request.band_hz:
+        return Snapshots(partial(_whole, recording, centred), recording.description, frequency_hz, shortest)
+    low, high = _offsets_hz(request.band_hz, recording.rate_hz, frequency_hz)
+    assert recording.rate_hz
+    shortest = max(shortest, math.ceil(_LEAST_BINS * recording.rate_hz / (high - low)))
+    if shortest > (most := min(recording.length, _MOST_VALUES // len(recording.channels))):
+        raise InputError(
+            f"`band_hz`: in this recording, a band must be {_LEAST_BINS * recording.rate_hz / most:.3g} Hz wide or more"
+        )
+    read = partial(_in_band, recording, centred, (low / recording.rate_hz, high / recording.rate_hz), shortest)
+    description = f"{recording.description}, {low:+.6g} to {high:+.6g} Hz from the centre"
+    return Snapshots(read, description, frequency_hz and frequency_hz + (low + high) / 2, shortest)
+
+
+def _pieces(recording: Recording, centred: bool, start: int, stop: int, multiple: int = 1) -> Iterator[np.ndarray]:
+    """Each piece loses its own mean, since an offset drifts as a receiver warms up."""
+    for piece in recording.blocks(start, stop, multiple):
+        yield piece - piece.mean(axis=1, keepdims=True) if centred else piece
+
+
+def _whole(recording: Recording, centred: bool, start: int, stop: int) -> Stretch:
+    count = stop - start
+    with np.errstate(all="ignore"):  # values too large to square are reported where the data is solved
+        if count * len(recording.channels) <= _MOST_VALUES:
+            x = np.ascontiguousarray(recording.read(start, stop))
+            mean = x.mean(axis=1)
+            if centred:
+                return Stretch(x - mean[:, None], count)
+            return Stretch(x, count, offset=_notable(mean, np.vdot(x, x).real / count, count))
+        products, mean = np.zeros((len(recording.channels),) * 2, complex), np.zeros(len(recording.channels), complex)
+        for piece in _pieces(recording, centred, start, stop):
+            products += piece @ piece.conj().T / count
+            mean += piece.sum(axis=1) / count
+        return Stretch(products, count, True, _notable(mean, np.trace(products).real, count))
+
+
+def _notable(mean: np.ndarray, power: float, count: int) -> np.ndarray | None:
+    """By chance, the mean of L snapshots holds 1 / L of their power."""
+    steady = np.vdot(mean, mean).real
+    return mean if count >= _LEAST_FOR_A_MEAN and steady * count > 25 * (power - steady) and steady > 0 else None
+
+
+def _offsets_hz(band_hz: tuple[float, float], rate_hz: float | None, centre_hz: float | None) -> tuple[float, float]:
+    """A band may be given from the centre frequency, or in full."""
+    if rate_hz is None:
+        raise InputError("a band within snapshots needs `rate_hz`, the number of snapshots a second")
+    for origin in (0, centre_hz or 0):
+        if -rate_hz / 2 <= band_hz[0] - origin and band_hz[1] - origin <= rate_hz / 2:
+            return band_hz[0] - origin, band_hz[1] - origin
     raise InputError(
-        f"{heading}{', which is square' * (rows == columns)}, so it is ambiguous which side counts the sensors; "
-        f"give --sensor-axis rows or --sensor-axis columns{covariance}"
+        f"`band_hz`: got {band_hz[0]:g} {band_hz[1]:g}, but the recording reaches {rate_hz / 2:g} Hz to either side of "
+        + (f"{centre_hz:.10g} Hz" if centre_hz else "its centre; give offsets from that, or `frequency_hz`")
     )
 
 
-def _has_waves_down_columns(matrix: np.ndarray) -> bool:
-    with np.errstate(all="ignore"):
-        beams = np.square(np.abs(np.fft.fft(matrix.astype(complex), 2 * len(matrix), axis=0))).sum(axis=1)
-        return bool(beams.max() > (math.log(len(matrix)) + 6) * beams.mean())
+def _in_band(
+    recording: Recording, centred: bool, band: tuple[float, float], multiple: int, start: int, stop: int
+) -> Stretch:
+    """Each bin of each piece's transform that lies in the band, in cycles a sample, is a snapshot.
+
+    The pieces' ends are tapered, or a strong signal nearby would leak in. The bins are then not quite independent,
+    and are counted as mean(w^2)^2 / mean(w^4) of a snapshot each.
+    """
+    products, count = np.zeros((len(recording.channels),) * 2, complex), 0.0
+    for piece in _pieces(recording, centred, start, stop, multiple):
+        if (length := piece.shape[1]) < multiple:
+            continue
+        along = (np.arange(length) + 0.5) / length
+        taper = np.sin(np.pi / 2 * np.minimum(8 * np.minimum(along, 1 - along), 1)) ** 2
+        frequencies = np.fft.fftfreq(length)
+        bins = np.fft.fft(piece * taper)[:, (band[0] <= frequencies) & (frequencies <= band[1])]
+        products += bins @ bins.conj().T / np.sum(taper**2)
+        count += bins.shape[1] * np.mean(taper**2) ** 2 / np.mean(taper**4)
+    return Stretch(products / (stop - start), round(count), is_covariance=True)
 
 
-def _from_channels(channels: list, request: Request, layout: Layout, notes: list[str]) -> Snapshots:
-    chosen, places = layout.place(len(channels), notes)
-    check_equal_lengths([(str(request.files[at]), len(channels[at])) for at in chosen])
-    length = len(channels[chosen[0]])
-    return _from_pieces(
-        lambda a, b: np.array([channels[at][a:b] for at in chosen]), length, chosen, places, request, notes
-    )
-
-
-def check_equal_lengths(lengths: list[tuple[str, int]]) -> None:
-    """Files of one recording, each with its number of samples."""
-    shortest, longest = min(lengths, key=lambda pair: pair[1]), max(lengths, key=lambda pair: pair[1])
-    if shortest[1] != longest[1]:
+def _tone(sound: Recording, frequency_hz: float) -> Snapshots:
+    """One bin of the short-time transform, with frames cut so that it lies at this frequency."""
+    assert sound.rate_hz
+    if not frequency_hz < 0.49 * sound.rate_hz:
         raise InputError(
-            f"{shortest[0]} has {shortest[1]:,} samples and {longest[0]} has {longest[1]:,}, so one is truncated or "
-            "they were not recorded together; cut all to the same stretch"
+            f"`frequency_hz`: got {frequency_hz:g}; stay below half the sample rate of {sound.rate_hz:g} Hz, "
+            "or give `iq_pairs` if the channels are I and Q of a radio"
         )
+    cycles = max(round(_TONE_FRAME_SECONDS * frequency_hz), _LEAST_CYCLES)
+    length = round(cycles * sound.rate_hz / frequency_hz)
+    framing = Framing(sound.rate_hz, length, length // 2)
+    if sound.length < length:
+        raise InputError(f"{sound.name} has {sound.length} samples, and {frequency_hz:g} Hz needs at least {length}")
+
+    def read(start: int, stop: int) -> Stretch:
+        runs = framing.stream(sound.blocks(start, stop), range(cycles, cycles + 1), length - framing.hop)
+        # Scaled so that a tone's power is its mean square.
+        x = np.hstack([run[0] for run in runs]).astype(complex) * np.sqrt(3 / length)
+        return Stretch(x, x.shape[1])
+
+    return Snapshots(read, sound.description, frequency_hz, framing.hop)
 
 
-def check_finite(values: np.ndarray, request: Request, channels: list[int], start: int, unit: str) -> None:
-    """`values` has a row for each of `channels`, and begins at the snapshot or sample `start`."""
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        raise InputError(
-            f"{request.name} has a NaN or infinity in channel {channels[row]}, {unit} {start + column} (counting "
-            "from 0); remove or repair it"
-        )
-
-
-def _from_pieces(
-    piece: Callable[[int, int], np.ndarray],
-    length: int,
-    chosen: list[int],
-    places: np.ndarray,
-    request: Request,
-    notes: list[str],
-) -> Snapshots:
-    def checked(start: int, stop: int) -> np.ndarray:
-        values = piece(start, stop)
-        check_finite(values, request, chosen, start, "snapshot")
-        if not values[:, :100].any(axis=1).all() and (live := values.any(axis=1)).any() and not live.all():
-            notes.append(f"Channel {chosen[live.argmin()]} is all zeros, which can fake sources; see --channels.")
-        return np.asarray(values, complex, order="C")
-
-    def read(start: int, stop: int) -> np.ndarray:
-        if (stop - start) * len(chosen) <= _MOST_VALUES:
-            return checked(start, stop)
-        step = _PIECE // len(chosen)
-        pieces = (checked(at, min(at + step, stop)) for at in range(start, stop, step))
-        return _with_covariance(np.asarray(sum(x @ x.conj().T for x in pieces)) / (stop - start), stop - start)
-
-    return Snapshots(read, length, places, f"{len(chosen)} sensors, {length:,} snapshot{'s' * (length > 1)}")
-
-
-def _from_covariance(matrix: np.ndarray, request: Request, layout: Layout, notes: list[str]) -> Snapshots:
-    if matrix.ndim != 2 or len(matrix) != matrix.shape[1]:
-        raise InputError(f"{request.name} is {' x '.join(map(str, matrix.shape))}, but a covariance is square")
-    chosen, places = layout.place(len(matrix), notes)
-    covariance = np.asarray(matrix[np.ix_(chosen, chosen)], complex)
-    check_finite(covariance, request, chosen, 0, "column")
+def _checked_covariance(recording: Recording) -> np.ndarray:
+    covariance = recording.read(0, recording.length)[:, recording.channels]
     # Text keeps about five digits.
     slack = 1e-3 * np.abs(covariance).max()
     if np.abs(covariance - covariance.conj().T).max() > slack:
-        raise InputError(f"{request.name} is not Hermitian, so it is no covariance; form it as X X^H / L")
-    if np.linalg.eigvalsh(covariance)[0] < -slack * len(chosen) ** 0.5:
-        raise InputError(f"{request.name} has a negative eigenvalue, so it is no covariance; form it as X X^H / L")
-    if not request.snapshots:
-        if not request.sources:
-            raise InputError("counting the sources in a covariance needs --snapshots; give that or --sources")
-        notes.append("Standard deviations and significance need --snapshots, the number that the covariance averages.")
-    length = request.snapshots or _NOMINAL_SNAPSHOTS
-    x = _with_covariance(covariance, length)
-    description = f"the covariance of {len(chosen)} sensors"
-    return Snapshots(lambda start, stop: x, length, places, description, bool(request.snapshots))
-
-
-def _with_covariance(covariance: np.ndarray, snapshots: int) -> np.ndarray:
-    """Snapshots with this sample covariance: a factor of it, then zeros, so that their number is right too."""
-    columns = min(snapshots, _MOST_VALUES // len(covariance))
-    values, vectors = np.linalg.eigh(covariance)
-    factor = (vectors * np.sqrt(np.maximum(values, 0) * columns))[:, ::-1][:, :columns]
-    x = np.zeros((len(covariance), columns), complex)
-    x[:, : factor.shape[1]] = factor
-    return x
+        raise InputError(f"{recording.name} is not Hermitian, so it is no covariance; form it as X X^H / L")
+    if np.linalg.eigvalsh(covariance)[0] < -slack * len(covariance) ** 0.5:
+        raise InputError(f"{recording.name} has a negative eigenvalue, so it is no covariance; form it as X X^H / L")
+    return (covariance + covariance.conj().T) / 2

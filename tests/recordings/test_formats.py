@@ -131,8 +131,7 @@ def test_the_sensor_axis(check, refusal, answer):
     for x in (X, X.T):
         np.save("x.npy", x)
         assert any("--sensor-axis" in note for note in check("x.npy --spacing 0.5 --sources 2")["notes"])
-    long_array = snapshots(half_wave(64), [10], 4, 10)
-    for x in (X[:, :6], X[:, :4], X[:, :4].T, long_array, long_array.T):
+    for x in (X[:, :6], X[:, :4], X[:, :4].T, snapshots(half_wave(32), [10], 4, 10)):
         np.save("x.npy", x)
         assert "ambiguous" in refusal("x.npy --spacing 0.5")
     for writer in (np.save, lambda name, x: save_v73(name, x=x)):
@@ -166,7 +165,6 @@ def test_a_covariance_gives_what_its_snapshots_give(check, refusal, name):
 
 def test_long_recordings_are_reduced_in_pieces(check, monkeypatch):
     monkeypatch.setattr(snapshot_files, "_MOST_VALUES", 300)
-    monkeypatch.setattr(snapshot_files, "_PIECE", 100)
     np.save("x.npy", X.T)
     np.testing.assert_allclose(check(f"x.npy {SIX}")["powers"], estimate(X, 2).powers, rtol=1e-3)
 
@@ -211,11 +209,11 @@ def test_pickles_are_refused_unopened(refusal):
         (X[:, :6], "--covariance", "not Hermitian"),
         (-np.eye(6), "--covariance", "negative eigenvalue"),
         (X, "--spacing-m 0.1", "--frequency-hz"),
-        (X, "--spacing-m 0.06 --frequency-hz 2.4e9", "--speed"),
+        (X, "--spacing-m 0.0003 --frequency-hz 2.4e6", "--speed"),
         (X, "--spacing 0.5 --spacing-m 0.1", "exclude each other"),
-        (X, "--spacing nan", "positive number"),
-        (X, "--sources 0", "positive number"),
-        (X, "--band-hz 100 200", "does not apply"),
+        (X, "--spacing nan", "finite number"),
+        (X, "--sources 0", "--sources: got 0"),
+        (X, "--band-hz 100 200", "--rate-hz"),
         (X, "--channels 0,0,1", "each once"),
         (X, "--channels 0,70", "channel 70"),
         (X, "--window 1", "--rate-hz"),

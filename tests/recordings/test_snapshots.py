@@ -71,7 +71,7 @@ def test_a_dead_channel_is_named(answer):
 
 def test_a_line_only_method_says_so_on_a_plane(refusal):
     place(RING, [30], [0])
-    assert "written for a line" in refusal(f"{PLACED} --method esprit")
+    assert "needs a uniform line" in refusal(f"{PLACED} --method esprit")
 
 
 def test_noise_alone_has_no_source(answer, printed):

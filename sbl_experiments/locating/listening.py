@@ -11,10 +11,11 @@ from sbl_experiments.doa.audio.cells import SEGMENT_FRAMES
 from sbl_experiments.doa.audio.mixture import Mixture
 from sbl_experiments.doa.audio.onset import Onset
 from sbl_experiments.kernels.sky import Sky, Sources, angles_of, aperture, distances
+from sbl_experiments.locating.answer import Answer, Finder
 from sbl_experiments.model.frames import Framing
-from sbl_experiments.recordings.audio import Audio
-from sbl_experiments.recordings.findings import Finder, Finding, Source, sources_of
-from sbl_experiments.recordings.geometry import Geometry
+from sbl_experiments.model.manifolds import Manifold
+from sbl_experiments.model.spaces import Space
+from sbl_experiments.recordings.recording import Recording
 from sbl_experiments.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -44,19 +45,23 @@ class Wideband:
 
     def __init__(
         self,
-        audio: Audio,
-        geometry: Geometry,
+        audio: Recording,
+        places: np.ndarray,
         band_hz: tuple[float, float],
         speed: float,
         method: str | None,
         notes: list[str],
     ) -> None:
-        self.length, self.rate_hz = audio.length, cast(float | None, audio.rate_hz)
+        self.length, self.rate_hz = audio.length, cast(float, audio.rate_hz)
         self.description = f"{audio.description}, {band_hz[0]:.5g} to {band_hz[1]:.5g} Hz, {speed:g} m/s"
         self.method = (method or DEFAULT_METHOD).lower()
-        self._audio, self._positions, self._notes = audio, geometry.positions, notes
-        self._band_hz, self._speed, self._in_wavelengths = band_hz, speed, geometry.positions / geometry.wavelength
-        self._sky = Sky.resolving(self._in_wavelengths, 1 if geometry.axis_deg is not None else 4)
+        self.space: Space = Manifold.of(places, [band_hz[1] / speed], measured=True).space
+        if self.space.shell:
+            raise InputError("sound needs microphones on a line or in a plane")
+        positions = (places - self.space.centre) @ self.space.frame[: self.space.axes].T
+        self._audio, self._positions, self._notes = audio, positions, notes
+        self._band_hz, self._speed, self._in_wavelengths = band_hz, speed, positions * band_hz[1] / speed
+        self._sky = Sky.resolving(self._in_wavelengths, 1 if self.space.axes == 1 else 4)
         self.shortest = self._framing(_ONSET_SECONDS if self.method == DEFAULT_METHOD else _COVARIANCE_SECONDS)[
             0
         ].length
@@ -77,13 +82,12 @@ class Wideband:
         power = float(2 * bins.step / framing.length * np.sum(mixture.power / emphasis))
         if self.method != DEFAULT_METHOD:
             return self._other_finder(mixture, power, start, stop)
-        spectrum = self._sky.profile(mixture.spectrum().sum(axis=0))
-        return lambda sources: Finding(self._sources(mixture.find(sources), power), self._sky.grid_deg, spectrum)
+        spectrum = mixture.spectrum().sum(axis=0)
+        return lambda sources: self._answer(mixture.find(sources), power, spectrum)
 
     def _other_finder(self, mixture: Mixture, power: float, start: int, stop: int) -> Finder:
         from sbl_experiments.doa.method import Method
         from sbl_experiments.doa.problem import Problem, dictionary_of
-        from sbl_experiments.model.manifolds import Manifold
         from sbl_experiments.registry import solver_class
 
         solver = cast(Method, solver_class("wideband", self.method)())
@@ -93,7 +97,7 @@ class Wideband:
         on_line, sky = manifold.space.is_line, self._sky
         data = cache(lambda: self._covariances(framing, bins, start, stop, band.order))
 
-        def find(sources: int | None) -> Finding:
+        def find(sources: int | None) -> Answer:
             count = len(mixture.find(None).directions) if sources is None else sources
             problem = Problem(band, max(count, 1), (stop - start) // framing.hop, has_snapshots=False)
             if obstacle := solver.obstacle(problem):
@@ -102,17 +106,29 @@ class Wideband:
             assert found.spectrum is not None
             directions = band.space.waves(found.points[0, :count])[:, : 2 - on_line]
             heights = found.spectrum[0, band.grid.nearest(np.pad(sky.directions, [(0, 0), (0, 2 + on_line)]))]
-            return Finding(self._sources(_judged(directions, mixture), power), sky.grid_deg, sky.profile(heights))
+            return self._answer(_judged(directions, mixture), power, heights)
 
         return find
 
-    def _sources(self, found: Sources, power: float) -> tuple[Source, ...]:
+    def _answer(self, found: Sources, power: float, spectrum: np.ndarray) -> Answer:
         """Over a wide band, each bin's aliases lie elsewhere, and none is left."""
         low, high = self._band_hz
         positions = np.linspace(low / high, 1, 9)[:, None, None] * self._in_wavelengths
         narrow, none = low > high / 2, found.directions[:0]
         aliases = [self._sky.aliases(positions, own, 0.9) if narrow else none for own in found.directions]
-        return sources_of(found, power, aliases)
+
+        def points(directions: np.ndarray) -> np.ndarray:
+            return self.space.points(np.pad(directions, [(0, 0), (0, 4 - self.space.axes)]))
+
+        others = [points(directions) for directions in aliases]
+        if self.space.has_mirror:
+            others = [
+                np.vstack([one, self.space.mirrored(np.vstack([own, one]))])
+                for own, one in zip(points(found.directions), others, strict=True)
+            ]
+        columns = points(found.directions), found.std_deg, found.shares * power, found.significant, others
+        grid = points(self._sky.directions)
+        return Answer(self.space, *columns, grid, spectrum[: len(grid)]).only(np.arange(len(others)))
 
     def _covariances(self, framing: Framing, bins: range, start: int, stop: int, order: np.ndarray) -> "Data":
         from sbl_experiments.doa.data import Data
@@ -126,7 +142,7 @@ class Wideband:
 
     def _framing(self, seconds: float) -> tuple[Framing, range]:
         """Frames also last long enough for a wave to cross the array many times, and for the band to hold some bins."""
-        (low, high), rate = self._band_hz, self._audio.rate_hz
+        (low, high), rate = self._band_hz, self.rate_hz
         seconds = max(seconds, 8 * aperture(self._positions) / self._speed, _LEAST_BINS / (high - low))
         hop = 8 * math.ceil(seconds * rate / 16)
         framing = Framing(rate, 2 * hop, hop)
@@ -160,7 +176,7 @@ def _check_method(method: str) -> None:
 
     if method in METHODS["doa"] and method not in METHODS["wideband"]:
         raise InputError(
-            f"{method} is a narrowband method; give --frequency-hz, or choose {', '.join(METHODS['wideband'])}"
+            f"{method} is a narrowband method; give `frequency_hz`, or choose {', '.join(METHODS['wideband'])}"
         )
     if method not in METHODS["wideband"]:
         raise InputError(unknown("method", method, [DEFAULT_METHOD, *METHODS["wideband"]]))
