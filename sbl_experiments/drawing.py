@@ -72,7 +72,10 @@ def write_trial_figure(results: Results, trial: "Replay", folder: Path) -> list[
     """The task's picture of one trial, if any method answered."""
     if not trial.answers:
         return []
-    picture, name = results.task.trial_picture, f"{results.folder.resolve().name}_point{trial.point}_trial{trial.trial}"
+    picture, name = (
+        results.task.view.trial_picture,
+        f"{results.folder.resolve().name}_point{trial.point}_trial{trial.trial}",
+    )
     if results.config.plot.picture != picture:  # the limits are those of other axes
         results = with_plot(results, {"x_limits": (None, None), "y_limits": (None, None), "height_in": None})
     paths = [folder / f"{name}.{kind}" for kind in results.config.plot.formats]

@@ -37,10 +37,22 @@ def write_manifest(folder: Path, plan: Plan, trials: list[int], user_files: dict
         "trials": trials,
         "user_files": user_files,
     }
-    # A line for each cell keeps the file short enough to read.
-    head = json.dumps(manifest, indent=1)[:-2]
-    cells = ",\n".join("  " + json.dumps(asdict(cell)) for cell in plan.cells)
-    write_atomically(folder / "manifest.json", f'{head},\n "cells": [\n{cells}\n ]\n}}\n'.encode())
+    # A line for each array and for each cell keeps the file short enough to read.
+    lists = {"sensor_positions": _sensor_positions(plan), "cells": [asdict(cell) for cell in plan.cells]}
+    text = json.dumps(manifest, indent=1)[:-2]
+    for name, entries in lists.items():
+        text += f',\n "{name}": [' + ",".join(f"\n  {json.dumps(entry)}" for entry in entries) + "\n ]"
+    write_atomically(folder / "manifest.json", f"{text}\n}}\n".encode())
+
+
+def _sensor_positions(plan: Plan) -> list[dict[str, Any]]:
+    """Each array that is used, with the points that use it."""
+    arrays: dict[bytes, dict[str, Any]] = {}
+    for point, scenario in {cell.point: plan.jobs[cell.key].scenario for cell in plan.cells if cell.key}.items():
+        if (positions := plan.task.sensor_positions(scenario)) is not None:
+            entry = arrays.setdefault(positions.tobytes(), {"points": [], "wavelengths": positions.tolist()})
+            entry["points"].append(point)
+    return list(arrays.values())
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from sbl_experiments.experiments.config import Config
+from sbl_experiments.experiments.metrics.view import TIME
 from sbl_experiments.experiments.own.alteration import Alteration
 from sbl_experiments.experiments.own.code import Code
 from sbl_experiments.experiments.own.finding import find_code, names_code, own_method
 from sbl_experiments.experiments.own.routine import Routine
 from sbl_experiments.experiments.references import check_references, plotted_metrics, with_labels_as_spelt
 from sbl_experiments.experiments.sweep import EVERY_METHOD, FUNCTION, settle_columns, swept_points
-from sbl_experiments.experiments.tasks.base import TIME, Task
+from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.registry import solver_class
 from sbl_experiments.support.errors import InputError, SettingError, unknown

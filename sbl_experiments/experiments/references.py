@@ -65,7 +65,7 @@ def check_plot(config: Config, labels: list[str]) -> None:
     """The plot may only name what exists, and needs the sweep that its kind of figure does."""
     plot, task, keys = config.plot, task_named(config.task), list(config.sweep)
     require(("plot", "metric"), "metric", plot.metric, task.metrics)
-    require(("plot", "picture"), "picture", filter(None, [plot.picture]), (*COMMON_PICTURES, *task.pictures))
+    require(("plot", "picture"), "picture", filter(None, [plot.picture]), (*COMMON_PICTURES, *task.view.pictures))
     for field in ("methods", "names", "lines"):
         require(("plot", field), "label", getattr(plot, field), labels)
     require(("plot", "where"), "swept key", plot.where, keys)

@@ -14,13 +14,14 @@ from sbl_experiments.experiments.manifest import read_manifest
 from sbl_experiments.experiments.own.keeping import with_kept_code
 from sbl_experiments.experiments.own.ledger import Ledger
 from sbl_experiments.experiments.plan import Cell, Plan, make_plan, method_labels
+from sbl_experiments.experiments.references import plotted_metrics
 from sbl_experiments.experiments.saved_tables import saved_table
 from sbl_experiments.experiments.store import (
     Store,
     trial_schema,
     with_constants,
 )
-from sbl_experiments.experiments.summary import summarise
+from sbl_experiments.experiments.summary import as_table, summarise
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.support.errors import InputError, unknown
@@ -127,9 +128,8 @@ class Results:
         """One row a cell. A folder whose shards were left behind, say in a copy, gives its saved summary."""
         if not self.store.folder.exists() and (saved := saved_table(self.folder, "summary")) is not None:
             return saved
-        return pd.DataFrame(
-            [summarise(self.task, cell, self.rows(cell), self.trials[cell.point]) for cell in self.cells]
-        )
+        rows = [summarise(self.task, cell, self.rows(cell), self.trials[cell.point]) for cell in self.cells]
+        return as_table(self.task, rows, plotted_metrics(self.config))
 
 
 def load_trials(result_dir: str | Path) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-Arrays = dict[str, np.ndarray]
+from sbl_experiments.experiments.tasks.base import Arrays
 
 # A mean is unsettled if fewer trials than this carry it.
 SETTLED_TRIALS = 10
@@ -56,6 +56,7 @@ class Metric:
     floor: float = 0.0  # a figure draws lower values here, where they are only rounding
     higher_is_better: bool = False
     is_error: bool = True  # and not a cost, such as time
+    optional: bool = False  # only some scenarios have it, and the others' summaries leave it out
 
     @property
     def columns(self) -> tuple[str, str, str]:

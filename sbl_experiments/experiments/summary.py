@@ -1,8 +1,9 @@
-"""From one cell's trials to its row of the summary."""
+"""From each cell's trials to its row of the summary."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -37,3 +38,12 @@ def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, 
         "no_bound": cell.no_bound,
         "first_error": errors[0].as_py() if len(errors) else "",
     }
+
+
+def as_table(task: Task, rows: list[dict[str, Any]], plotted: tuple[str, ...]) -> pd.DataFrame:
+    """The cells' rows together, without the optional metrics that none has a value for."""
+    table = pd.DataFrame(rows)
+    for name, metric in task.metrics.items():
+        if metric.optional and name not in plotted and table[metric.column].isna().all():
+            table = table.drop(columns=[*metric.columns, *(bound.column for bound in metric.bounds)])
+    return table

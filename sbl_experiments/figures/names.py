@@ -114,8 +114,8 @@ def given_note(results: Results, label: str) -> str:
 
 def axis_label(results: Results, key: str) -> str:
     """A swept key in words, with its unit."""
-    if key in results.task.axis_labels:
-        return results.task.axis_labels[key]
+    if key in results.task.view.axis_labels:
+        return results.task.view.axis_labels[key]
     label, _, option = key.rpartition(".")
     suffix = next((suffix for suffix in _UNITS if option.endswith(suffix)), "")
     words = _KEYS.get(option) or plain(option.removesuffix(suffix).replace("_", " ").capitalize())

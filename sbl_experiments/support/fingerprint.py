@@ -90,8 +90,9 @@ def _imports(source: bytes, package: tuple[str, ...]) -> list[tuple[str, ...]]:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Like `ast.walk`, but many times quicker for leaving expressions out."""
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+    """Those that can run. Like `ast.walk`, but many times quicker for leaving expressions out."""
+    for_types_only = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
+    for field in ("orelse",) if for_types_only else ("body", "orelse", "finalbody", "handlers", "cases"):
         for child in getattr(node, field, ()):
             yield child
             yield from _statements(child)

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, chi2
 
+from sbl_experiments.experiments.metrics.doa import VIEW
 from sbl_experiments.experiments.statistics import Interval, skewed_mean, wilson
-from sbl_experiments.experiments.tasks.directions import DirectionTask, pair
+from sbl_experiments.experiments.tasks.pairing import pair
 from sbl_experiments.experiments.verdicts import verdict
 
-METRICS = DirectionTask.metrics
+METRICS = VIEW.metrics
 
 
 def rows(errors):

@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from sbl_experiments.experiments.statistics import Arrays, Metric
 from sbl_experiments.support.settings import Settings
 
-TIME = Metric("cpu_s_per_trial", "CPU time per trial (s)", "mean", lambda rows: rows["cpu_s"], is_error=False)
+if TYPE_CHECKING:
+    from sbl_experiments.experiments.metrics.view import View
+    from sbl_experiments.experiments.statistics import Metric
+
+Arrays = dict[str, np.ndarray]
 
 _BLOCK_TRIALS = 50
 _BLOCK_BYTES = 2**24
@@ -22,11 +26,17 @@ class Task(ABC):
     scenario: ClassVar[type[Settings]]
     scalar_columns: ClassVar[tuple[str, ...]]  # stored for each trial, as floats
     list_columns: ClassVar[tuple[str, ...]]  # and as lists of floats
-    metrics: ClassVar[Mapping[str, Metric]]  # by their names in a config; the first is the default
-    axis_labels: ClassVar[Mapping[str, str]]  # for swept keys, with units
-    pictures: ClassVar[tuple[str, ...]] = ()  # for `plot.picture`: modules in figures/pictures
-    trial_picture: ClassVar[str]  # the one whose `draw_trial` serves `sblx replay`
     public_names: ClassVar[Mapping[str, str]] = {}  # of data that `simulate` renames
+
+    @property
+    def view(self) -> "View":
+        """From the module in `metrics/` that is named like the task's own."""
+        return import_module(type(self).__module__.replace(".tasks.", ".metrics.")).VIEW
+
+    @property
+    def metrics(self) -> Mapping[str, "Metric"]:
+        """The view's."""
+        return self.view.metrics
 
     def scenario_from(self, values: Mapping[str, Any], folder: Path) -> Settings:
         """Check a scenario's keys. Files that they name are in the config's `folder`."""
@@ -66,6 +76,10 @@ class Task(ABC):
     def setup(self, problem: Any) -> Arrays:
         """What an exported trial needs beside its data, such as the sensors' positions."""
         return {}
+
+    def sensor_positions(self, scenario: Any) -> np.ndarray | None:
+        """In wavelengths, for the manifest; None if the task has no array."""
+        return None
 
     def block_length(self, scenario: Any) -> int:
         """How many trials share one seed."""

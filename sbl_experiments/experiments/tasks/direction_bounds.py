@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sbl_experiments.experiments.statistics import Arrays
+from sbl_experiments.experiments.tasks.base import Arrays
 from sbl_experiments.model.bounds import Kind, place_variances
 from sbl_experiments.model.noise import LAWS, information_ratio
 from sbl_experiments.model.placement import true_points

@@ -1,13 +1,15 @@
-"""Match estimates to the true sources, and measure how far apart they are."""
+"""Match estimates to the true sources."""
+
+import itertools
+import math
 
 import numpy as np
 
-from sbl_experiments.experiments.statistics import Arrays
-from sbl_experiments.experiments.tasks.counting import apart_deg, assign, counts
 from sbl_experiments.model.placement import TRUTHS
 from sbl_experiments.model.spaces import Space
 
 WORST_DEG = 180.0
+_FEW_PAIRINGS = 24
 ESTIMATES = {coordinate: name.replace("true", "estimate") for coordinate, name in TRUTHS.items()}
 
 
@@ -56,23 +58,15 @@ def _assigned(
     return sides[errors.argmin(axis=0)[trials, np.arange(truths.shape[1]), chosen], trials, chosen], chosen
 
 
-def errors_deg(rows: Arrays) -> np.ndarray:
-    """trials x K great-circle angles from the estimates to the truths.
+def assign(costs: np.ndarray) -> np.ndarray:
+    """For trials x K x W costs, K <= W: trials x K different columns, with the least sum."""
+    trials, rows, columns = costs.shape
+    if math.perm(columns, rows) <= _FEW_PAIRINGS:
+        pairings = np.array(list(itertools.permutations(range(columns), rows)))
+        totals = np.zeros((trials, len(pairings)))
+        for row in range(rows):
+            totals += costs[:, row, pairings[:, row]]
+        return pairings[totals.argmin(axis=1)]
+    from scipy.optimize import linear_sum_assignment
 
-    A trial with the wrong count is the worst answer. An absent source takes its trial's root-mean-square error, and
-    so changes neither that nor the largest.
-    """
-    places = np.s_[:, : rows["true_deg"].shape[1]]
-    errors = apart_deg(rows, ("true", places), ("estimate", places))
-    if errors.shape == rows["estimate_deg"].shape and not np.isnan(errors).any():
-        return errors
-    sources, estimates = counts(rows)
-    typical = np.sqrt(np.nansum(errors**2, axis=1) / np.maximum(sources, 1))[:, None]
-    return np.where((sources == estimates)[:, None], np.where(np.isnan(errors), typical, errors), WORST_DEG)
-
-
-def separations_deg(rows: Arrays) -> np.ndarray:
-    """Each trial's least angle between two of its sources; NaN if it has fewer than two."""
-    first, second = np.triu_indices(rows["true_deg"].shape[1], 1)
-    gaps = apart_deg(rows, ("true", np.s_[:, first]), ("true", np.s_[:, second]))
-    return np.fmin.reduce(gaps, axis=1, initial=np.nan)
+    return np.array([linear_sum_assignment(cost)[1] for cost in costs], int).reshape(trials, rows)

@@ -7,15 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sbl_experiments.experiments.statistics import Arrays, Metric
-from sbl_experiments.experiments.tasks.base import TIME, Task
+from sbl_experiments.experiments.tasks.base import Arrays, Task
 from sbl_experiments.experiments.tasks.matrix_file import FileScenario
 from sbl_experiments.model.sparse import SparseScenario
 from sbl_experiments.recovery.solver import Measurements, Problem, RecoverySolver, Signals
 from sbl_experiments.recovery.system import Dictionary, power
-
-# A relative error of 0.1%. Below it, the noise floor decides more than the method does.
-EXACT = 1e-6
 
 
 @lru_cache(maxsize=4)
@@ -42,28 +38,6 @@ class RecoveryTask(Task):
     scenario = SparseScenario
     scalar_columns = ("relative_squared_error", "support_missed")
     list_columns = ()
-    pictures = ("signals", "weights")
-    trial_picture = "signals"
-    metrics = {  # noqa: RUF012
-        "mse": Metric("relative_mse", "Relative MSE", "mean", lambda rows: rows["relative_squared_error"], floor=EXACT),
-        "failure": Metric("failure_rate", "Failure rate", "rate", lambda rows: rows["support_missed"]),
-        "inexact": Metric(
-            "inexact_rate",
-            "Share of trials over 0.1% off",
-            "rate",
-            lambda rows: rows["relative_squared_error"] > EXACT,
-        ),
-        "time": TIME,
-    }
-    axis_labels = {  # noqa: RUF012
-        "nonzeros": "Non-zeros, K",
-        "rows": "Measurements, M",
-        "columns": "Signal length, N",
-        "vectors": "Vectors, L",
-        "correlation": "Correlation of neighbouring columns",
-        "blur_width": "Width of the blur (entries)",
-        "snr_db": "SNR (dB)",
-    }
 
     def scenario_from(self, values: Mapping[str, Any], folder: Path) -> SparseScenario:
         return FileScenario.read(values, folder) if values.get("matrix_file") else SparseScenario.parse(values)

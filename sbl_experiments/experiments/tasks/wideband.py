@@ -8,13 +8,6 @@ class WidebandTask(DirectionTask):
     """X_j = A_j S_j + noise in each bin j of a band. Only Gaussian bins are independent, and so have bounds."""
 
     scenario = WidebandScene
-    pictures = (*DirectionTask.pictures, "frequency_spectra")
-    axis_labels = {  # noqa: RUF012
-        **DirectionTask.axis_labels,
-        "snapshots": "Snapshots (frames), L",
-        "snr_db": "SNR within the band (dB)",
-        "frame_length": "Frame length (samples)",
-    }
 
     def trial_bytes(self, scenario: WidebandScene) -> int:
         """The tapered frames in time and their transform, which outweigh the bins that are kept."""

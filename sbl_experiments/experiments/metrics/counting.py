@@ -1,32 +1,16 @@
 """Scores for answers with any number of sources. NaN stands for a source or an estimate that is not there."""
 
-import itertools
-import math
 from typing import Any
 
 import numpy as np
 
 from sbl_experiments.experiments.statistics import Arrays, Metric
+from sbl_experiments.experiments.tasks.pairing import assign
 from sbl_experiments.model.spaces import angle_between, unit_vectors
 
 # An estimate farther than this from a source does not detect it.
 CUT_OFF_DEG = 5.0
-_FEW_PAIRINGS = 24
 _PIECE_ENTRIES = 2**18
-
-
-def assign(costs: np.ndarray) -> np.ndarray:
-    """For trials x K x W costs, K <= W: trials x K different columns, with the least sum."""
-    trials, rows, columns = costs.shape
-    if math.perm(columns, rows) <= _FEW_PAIRINGS:
-        pairings = np.array(list(itertools.permutations(range(columns), rows)))
-        totals = np.zeros((trials, len(pairings)))
-        for row in range(rows):
-            totals += costs[:, row, pairings[:, row]]
-        return pairings[totals.argmin(axis=1)]
-    from scipy.optimize import linear_sum_assignment
-
-    return np.array([linear_sum_assignment(cost)[1] for cost in costs], int).reshape(trials, rows)
 
 
 def apart_deg(rows: Arrays, *ends: tuple[str, Any]) -> np.ndarray:
