@@ -12,13 +12,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import metadata
 from typing import Any, NamedTuple
 
 import cloudpickle
 import distributed
 from distributed.client import ClosedClientError
 
-from sbl_experiments import __version__
 from sbl_experiments.experiments.backlog import Backlog
 from sbl_experiments.experiments.worker import Unit, compute
 from sbl_experiments.support.errors import InputError
@@ -183,4 +183,5 @@ def _check_version(worker: str, fingerprint: str | BaseException) -> None:
         cause = "has no sblx"
     else:
         cause = "has another version of sblx, or other code under the same number"
-    raise InputError(f"--cluster: worker {worker} {cause}; install this sblx ({__version__}) there, and restart it")
+    version = metadata.version("sbl-experiments")
+    raise InputError(f"--cluster: worker {worker} {cause}; install this sblx ({version}) there, and restart it")

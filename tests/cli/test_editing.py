@@ -23,6 +23,8 @@ def level():
 class Omp(RecoverySolver):
     card = Card("A stand-in", "")
 
+    solve_piece = None
+
     def solve(self, data, problem):
         trials = len(data.y)
         return Signals(np.full((trials, problem.vectors, problem.columns), level()), np.zeros(trials, int))

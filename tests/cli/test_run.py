@@ -30,8 +30,8 @@ def test_a_run_writes_its_tables_manifest_and_figure(study):
     assert row["crb_deg"] == pytest.approx(np.sqrt(np.mean(bound**2)))
     manifest = json.loads((study.results / "manifest.json").read_text())
     assert (manifest["config"]["seed"], manifest["versions"]["numpy"]) == (2**100, np.__version__)
-    arrays = {tuple(array["points"]): np.array(array["wavelengths"])[:, 0] for array in manifest["sensor_positions"]}
-    assert {points: x.tolist() for points, x in arrays.items()} == {(0, 2): [0, 0.5, 1], (1, 3): [*np.arange(8) / 2]}
+    arrays = {tuple(array["points"]): array["wavelengths"] for array in manifest["sensor_positions"]}
+    assert arrays == {(0, 2): [0, 0.5, 1], (1, 3): [*np.arange(8) / 2]}
     assert not [name for name in (*trials, *summary(study)) if "range" in name or "elevation" in name]
     assert manifest["hardware"]["cores"] > 0
     assert len(pd.read_parquet(study.results / "trials")) == 6 * 30
