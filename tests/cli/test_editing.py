@@ -23,7 +23,7 @@ def level():
 class Omp(RecoverySolver):
     card = Card("A stand-in", "")
 
-    solve_piece = None
+    def solve_piece(self, *arguments): ...
 
     def solve(self, data, problem):
         trials = len(data.y)

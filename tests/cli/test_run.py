@@ -31,7 +31,7 @@ def test_a_run_writes_its_tables_manifest_and_figure(study):
     manifest = json.loads((study.results / "manifest.json").read_text())
     assert (manifest["config"]["seed"], manifest["versions"]["numpy"]) == (2**100, np.__version__)
     arrays = {tuple(array["points"]): array["wavelengths"] for array in manifest["sensor_positions"]}
-    assert arrays == {(0, 2): [0, 0.5, 1], (1, 3): [*np.arange(8) / 2]}
+    assert arrays == {(0, 1): [0, 0.5, 1], (2, 3): [*np.arange(8) / 2]}
     assert not [name for name in (*trials, *summary(study)) if "range" in name or "elevation" in name]
     assert manifest["hardware"]["cores"] > 0
     assert len(pd.read_parquet(study.results / "trials")) == 6 * 30

@@ -6,6 +6,7 @@ from sbl_experiments.experiments.metrics.doa import VIEW
 from sbl_experiments.experiments.statistics import Interval, skewed_mean, wilson
 from sbl_experiments.experiments.tasks.pairing import pair
 from sbl_experiments.experiments.verdicts import verdict
+from sbl_experiments.model.scene import Scene
 
 METRICS = VIEW.metrics
 
@@ -16,7 +17,8 @@ def rows(errors):
 
 
 def test_estimates_are_paired_with_the_truth():
-    assert pair(np.array([[43, -20, 10]]), np.array([[-20, 10, 43]])).tolist() == [[43, -20, 10]]
+    truths, estimates = np.array([[43, -20, 10], [-20, 10, 43]]).reshape(2, 1, 3, 1)
+    assert pair(Scene().space, truths, estimates).ravel().tolist() == [43, -20, 10]
 
 
 def test_rmse_is_the_root_of_the_mean_over_trials():
