@@ -5,6 +5,7 @@ import importlib.util
 import shutil
 import threading
 
+import numba
 import numpy as np
 import pytest
 
@@ -112,7 +113,7 @@ def test_closures_and_partials_are_sent_with_what_they_hold(study):
 
 
 def test_random_methods_repeat_whatever_the_batch(study):
-    held = np.random.default_rng()
+    held, compiled = np.random.default_rng(), numba.njit(lambda: np.random.normal())  # noqa: NPY002
 
     def batch(x, sources):
         return np.random.normal(size=(len(x), 1))  # noqa: NPY002
@@ -124,6 +125,7 @@ def test_random_methods_repeat_whatever_the_batch(study):
         "held": lambda x, sources: held.normal(),
         "given": lambda x, sources, rng: rng.normal(),
         "batch": batch,
+        "compiled": lambda x, sources: compiled(),
     }
     methods = [{"name": method, "label": label} for label, method in methods.items()]
     first = estimates(methods, scenario=ONE_SOURCE)
@@ -142,6 +144,17 @@ def test_a_truth_is_given_on_request_and_then_marked(study):
     done = run({"methods": methods, "scenario": {"angles_deg": 0, "snr_db": 10}}, trials=2, figures=None)
     assert done.summary["rmse_deg"].tolist() == pytest.approx([7, 0.1, 0.1])
     assert done.summary["given"].tolist() == ["", "noise", "noise"]
+
+
+def test_an_argument_keeps_its_own_default_and_a_set_up_may_know_the_count(study):
+    class Fixed:
+        def setup(self, sources, snapshots):
+            self.angles = np.full(sources, snapshots)
+
+        def __call__(self, x, sources, covariance=2.0):
+            return self.angles * covariance
+
+    assert estimates([Fixed])["Fixed"].tolist() == 24 * [[8, 8, 8]]
 
 
 def test_a_result_shows_its_figure_table_and_errors_in_a_notebook(study):

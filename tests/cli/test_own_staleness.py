@@ -105,6 +105,13 @@ def test_a_sessions_code_is_written_out_for_replay_and_for_a_co_author(study, mo
     assert run("sent/code/study.yaml", out="theirs", figures=None).summary["rmse_deg"].tolist() == [6]
 
 
+def test_replay_uses_the_variables_of_the_run_and_not_those_of_now(study):
+    method = typed(study)
+    done = run({"methods": [method], "scenario": AT_ZERO}, trials=2, figures=None)
+    method.gain = 5.0
+    assert "[6.0]" in study.call("replay", done.result_dir)
+
+
 def test_a_hidden_file_is_watched_but_not_passed_on(study):
     study.write("m.py", "KEY = open('.' + 'env').read()\ndef f(x, k): return len(KEY)")
     for key in ("one", "three"):

@@ -18,20 +18,25 @@ class OwnDirections(OwnMethod, Method):
     """It gets sensors x snapshots as simulated, in the scenario's own units and order of sensors."""
 
     wideband: ClassVar[bool] = True
-    offers: ClassVar[tuple[str, ...]] = ("steering", "grid_deg", "positions", "covariance")
+    offers: ClassVar[tuple[str, ...]] = ("steering", "grid_deg", "positions", "covariance", "snapshots", "sources")
     truths: ClassVar[tuple[str, ...]] = ("noise", "beta")
+    given_if_named: ClassVar[tuple[str, ...]] = ("steering", "grid_deg", "positions", "frequencies_hz")
     per_trial: ClassVar[tuple[str, ...]] = ("covariance",)
 
     @classmethod
     def leading_count(cls, interface: Interface, options: Mapping[str, Any]) -> int:
         """The second is the number of sources, unless its name says that it is something else."""
-        others = {*cls.offers, *cls.truths, "rng", *options}
+        others = {*cls.offers, *cls.truths, "rng", *options} - {"sources"}
         return 1 if others.issuperset(interface.positional[1:2]) else 2
 
     @property
     def counts_itself(self) -> bool:
         """Whether it returns as many angles as it finds."""
-        return self.leading_count(self.routine.interface, self.options) == 1
+        return self._leading == 1 and "sources" not in self.named_offers(1)
+
+    @property
+    def _leading(self) -> int:
+        return self.leading_count(self.routine.interface, self.options)
 
     def obstacle(self, problem: Problem) -> str | None:
         """A user's method declares no needs: where it cannot apply, it raises."""
@@ -51,11 +56,13 @@ class OwnDirections(OwnMethod, Method):
         offered = {name: values.copy for name, values in problem.setup().items()} | {
             "grid_deg": lambda: grid[:, 0] if grid.shape[1] == 1 else grid,
             "steering": lambda: dictionary.given.response(grid).reshape(*x.shape[1:-1], -1),
+            "snapshots": lambda: problem.snapshots,
+            "sources": lambda: problem.sources,
             "covariance": lambda: Each(x @ x.conj().mT / x.shape[-1]),
         }
         first = offered["covariance"]() if self.routine.interface.positional[0] == "covariance" else Each(x)
         sources = None if self.counts_itself else problem.sources
-        answers = self.call((first,) if sources is None else (first, sources), offered, problem.given, x)
+        answers = self.call((first, sources)[: self._leading], offered, problem.given, x)
         parts = [_split(answer, problem) for answer in answers]
         found = [_points(angles, sources, grid.shape[1]) for angles, _ in parts]
         counts = np.array([len(points) for points in found])

@@ -115,7 +115,11 @@ def _is_at_hand(name: str, folder: Path) -> bool:
     if named_path(name, [folder, Path.cwd()]):
         return True
     with suppress(InputError):
-        return bool(SessionCode.find(name) if in_session(name) else locate(name.rpartition(":")[0], folder))
+        return (
+            not SessionCode.find(name).has_changed
+            if in_session(name)
+            else bool(locate(name.rpartition(":")[0], folder))
+        )
     return False
 
 

@@ -27,6 +27,7 @@ class OwnMethod(Solver):
     truths: ClassVar[tuple[str, ...]] = ()  # what it gets on request, and is then marked as told
     per_trial: ClassVar[tuple[str, ...]] = ()  # those of both that a set-up cannot have
     told_if_named: ClassVar[tuple[str, ...]] = ()  # truths that replace even an argument's default
+    given_if_named: ClassVar[tuple[str, ...]] = ()  # offers that do so; the others replace only a default of None
 
     routine: SkipValidation[Routine] = Field(exclude=True)
     options: dict[str, Any]
@@ -63,8 +64,19 @@ class OwnMethod(Solver):
         self, leading: tuple[Any, ...], offered: Offered, truths: Mapping[str, Any], data: np.ndarray
     ) -> list[Any]:
         """An answer for each trial of `data`."""
+        offered = {**offered, "rng": np.random.default_rng}
+        wanted = {name: offered[name] for name in self.named_offers(len(leading)) if name in offered}
         told = {name: lambda name=name: truths[name] for name in self.told}
-        return self.routine(leading, {**offered, **told, "rng": np.random.default_rng}, seeds_of(data))
+        return self.routine(leading, wanted | told, seeds_of(data))
+
+    def named_offers(self, leading: int) -> list[str]:
+        """Its arguments that take what is offered under their names."""
+        unset = (inspect.Parameter.empty, OPTIONAL, None)
+        return [
+            name
+            for name, parameter in self.routine.interface.named(leading).items()
+            if name in self.given_if_named or any(parameter.default is value for value in unset)
+        ]
 
     def given(self) -> tuple[str, ...]:
         return self.told

@@ -5,7 +5,7 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -152,17 +152,19 @@ class _Ready:
     """A function, or an object after its set-up."""
 
     def __init__(self, function: Any, held: Loaded) -> None:
-        self._function, self._rng = function, np.random.default_rng(0)
+        self._function = function
         self._modules = list(held.imports.modules.values())
         self._batched, self._draws = bool(getattr(function, "batched", False)), False
 
     def run(self, arguments: Arguments, seeds: Sequence[int]) -> list[Any]:
-        if isinstance(arguments.named.get("rng"), np.random.Generator):
-            arguments.named.pop("rng")
-            function: Any = lambda *leading, **named: self._function(*leading, **named, rng=self._rng)  # noqa: E731
-            seeder = Seeder([self._rng, *self._within_reach])
-        else:
-            function, seeder = self._function, Seeder(self._within_reach)
+        function, reached = self._function, self._within_reach
+        if isinstance(arguments.named.get("rng"), np.random.Generator):  # one generator, and not a copy for each call
+            function = partial(function, rng=arguments.named.pop("rng"))
+            reached = [function.keywords["rng"], *reached]
+        with (seeder := Seeder(reached)).restoring():
+            return self._run(function, seeder, arguments, seeds)
+
+    def _run(self, function: Any, seeder: Seeder, arguments: Arguments, seeds: Sequence[int]) -> list[Any]:
         if self._batched and not self._draws and len(seeds) > 1:
             seeder.seed(0)
             untouched = seeder.next_draws()
@@ -193,7 +195,7 @@ class _Ready:
             if inspect.isfunction(value) and id(value) not in seen and not is_installed(value.__code__.co_filename):
                 seen.add(id(value))
                 values += [*used_values(value).values(), *(value.__defaults__ or ())]
-        return [value for value in values if isinstance(value, np.random.Generator | np.random.RandomState)]
+        return values
 
 
 def _by_trial(answer: Any, trials: int) -> list[Any]:

@@ -67,12 +67,12 @@ class SessionCode(Code):
                 f"cannot send {name} to the workers: {error}. Open files, locks and connections cannot travel; "
                 "make them inside the function, or in an object's `setup`"
             ) from None
-        _Describer(description := io.BytesIO(), seen := _Seen()).dump(target)
+        description, seen = _described(target)
         _originals[buffer.getvalue()], here = target, Path.cwd()
         return SessionCode(
             name=name,
             files=Files.of(here, data_files(seen.texts, (here,))),
-            surroundings=surroundings(seen.libraries, seen.texts) | {PLACE: digest(description.getvalue())},
+            surroundings=surroundings(seen.libraries, seen.texts) | {PLACE: description},
             unseen=hidden_reads(seen.libraries),
             working_folder=here,
             payload=buffer.getvalue(),
@@ -89,6 +89,12 @@ class SessionCode(Code):
         if place != PLACE and callable(target := getattr(sys.modules["__main__"], attribute, None)):
             return SessionCode.capture(target)
         raise InputError(f"{name} is not in this Python session; put the function in a file, as mine.py:function")
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the session's own object, or a variable that it uses, is no longer what was captured."""
+        now, again = (_described(_originals[self.payload])[0] for _ in range(2))
+        return now == again != self.surroundings[PLACE]
 
     def load(self) -> Loaded:
         loaded = Loaded(self.files.root, Imports(self.search_path, self.working_folder))
@@ -131,6 +137,16 @@ def _named(line: Any, labelled: bool) -> Any:
     name = f"{PLACE}:{code.name}@{code.fingerprint}"
     _captured[name] = code
     return {"label": code.name, **entry, "name": name} if labelled else {**entry, "name": name}
+
+
+def _described(target: Any) -> tuple[str, "_Seen"]:
+    """A digest of all that it does and holds; where that cannot be told, one that matches no other."""
+    description, seen = io.BytesIO(), _Seen()
+    try:
+        _Describer(description, seen).dump(target)
+    except Exception:
+        return token_hex(8), seen
+    return digest(description.getvalue()), seen
 
 
 def _name_of(target: Any) -> str:
