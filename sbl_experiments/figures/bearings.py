@@ -64,6 +64,10 @@ def _draw_map(axes: Axes, report: Report) -> None:
 def _label(report: Report, source: int) -> str:
     spread = report.std_deg[source]
     text = f"{report.angles_deg[source]:.2f}°" + (f" ± {spread:.2g}°" if np.isfinite(spread) else "")
+    if report.elevations_deg is not None:
+        text += f", elevation {report.elevations_deg[source]:.1f}°"
+    if report.ranges is not None:
+        text += f", range {report.ranges[source]:.3g}"
     return text + (", not significant" if report.doubted[source] else "")
 
 

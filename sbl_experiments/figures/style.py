@@ -1,11 +1,12 @@
 """The look that all figures share, and each method's line."""
 
+import re
 import zlib
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib import RcParams, rc_params_from_file
+from matplotlib import RcParams, rcParamsDefault
 from matplotlib.colors import is_color_like
 from matplotlib.markers import MarkerStyle
 from matplotlib.mathtext import MathTextParser
@@ -60,6 +61,7 @@ _PRINT = {
     "figure.labelsize": 6.5,
     "savefig.dpi": 300,
 }
+_BEFORE_COMMENT = re.compile(r'(?:"[^"]*"|[^#])*')
 # A style may not change the width that was asked for, nor send users' text through TeX.
 _FIXED = {
     "savefig.bbox": None,
@@ -101,13 +103,24 @@ def settings_of(plot: Plot, folder: Path) -> dict[str, Any]:
 
 
 def _read_style(path: Path) -> RcParams:
+    """Line by line, since matplotlib's own reader goes on past a misspelt key or a byte-order mark."""
+    settings, place = RcParams(), str(path)
     try:
-        if settings := rc_params_from_file(path, fail_on_error=True, use_default_template=False):
-            return settings
-        cause = "it sets nothing"
+        for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
+            place = f"{path}, line {number}"
+            key: Any
+            key, colon, value = map(str.strip, _BEFORE_COMMENT.findall(line)[0].partition(":"))
+            if key and not colon:
+                raise ValueError("write a key, a colon and a value, as in `font.family: serif`")
+            if key and key not in rcParamsDefault:
+                raise ValueError(unknown("setting", key, rcParamsDefault))
+            if key:
+                settings[key] = value.strip('"')
+    except UnicodeDecodeError:
+        raise SettingError(("plot", "style"), f"cannot use {path}: save it as UTF-8") from None
     except (ValueError, OSError) as error:
-        cause = str(error)
-    raise SettingError(("plot", "style"), f"cannot use {path}: {cause}. Give UTF-8 lines such as `font.family: serif`")
+        raise SettingError(("plot", "style"), f"cannot use {place}: {error}") from None
+    return settings
 
 
 def check_lines(plot: Plot) -> None:
@@ -160,10 +173,10 @@ def method_styles(results: Results) -> dict[str, Style]:
     firsts = {name: label for label, name in reversed(names.items()) if name in table}
     firsts |= {name: label for label, name in names.items() if name in table and label.lower() == name}
     styles = {label: nth_style(table.index(name)) for name, label in firsts.items()}
-    for key, choices in (("color", _COLOURS), ("marker", _MARKERS)):  # there are fewer of each than methods
+    for key, palette in (("color", _COLOURS), ("marker", _MARKERS)):  # there are fewer of each than methods
         used = [style[key] for style in styles.values()]
         for label in sorted(styles, key=lambda label: table.index(names[label]), reverse=True):
-            if used.count(styles[label][key]) > 1 and (free := [each for each in choices if each not in used]):
+            if used.count(styles[label][key]) > 1 and (free := [each for each in palette if each not in used]):
                 used[used.index(styles[label][key])] = styles[label][key] = free[0]
     taken: list[Style] = []
     for label in sorted(names.keys() - styles.keys()):

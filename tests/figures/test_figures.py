@@ -4,7 +4,7 @@ import matplotlib.image
 import numpy as np
 import pytest
 
-from sbl_experiments import InputError, crb, plot
+from sbl_experiments import InputError, crb, plot, run
 from sbl_experiments.drawing import with_plot, write_figure
 from sbl_experiments.experiments.plot import Plot
 from sbl_experiments.figures import sky
@@ -50,7 +50,7 @@ def test_nothing_overlaps_or_leaves_the_page(swept, place):
 
 
 def test_the_keys_choose_and_scale_what_is_drawn(swept, tmp_path):
-    (tmp_path / "mine.mplstyle").write_text("font.size: 13\n")
+    (tmp_path / "mine.mplstyle").write_text('font.size: 13  # points\r\n\r\ngrid.color: "#eeeeee"\r\n', "utf-8-sig")
     figure = plot(
         swept.result_dir,
         methods=["FAR", "near"],
@@ -171,6 +171,14 @@ def test_a_sky_map_wraps_in_azimuth_and_keeps_a_narrow_spike():
     assert image[30, [0, 60, 120, 180, -1]].tolist() == [0, -1, -2, -3, 0]
 
 
+def test_a_sky_map_is_highest_at_the_source(tmp_path):
+    scenario = {"array": "circle", "angles_deg": 130, "elevations_deg": 40, "snapshots": 20}
+    done = run({"methods": "beamformer", "scenario": scenario}, trials=1, jobs=1, out=tmp_path, figures=None)
+    mesh = done.figure(picture="spectra").axes[0].collections[0]
+    peak = np.unravel_index(mesh.get_array().argmax(), mesh.get_array().shape)
+    assert mesh.get_coordinates()[peak].tolist() == pytest.approx([130, 40], abs=8)
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -192,7 +200,8 @@ def test_bad_keys_are_refused_by_name(swept, keys, message):
         swept.figure(**keys)
 
 
-def test_a_bad_look_is_refused_before_any_trial(run_scripted, tmp_path):
-    (tmp_path / "bad.mplstyle").write_text("font.size: huge\n")
-    with pytest.raises(InputError, match=r"plot.style: cannot use .*bad.mplstyle"):
+@pytest.mark.parametrize("line", ["font.size: huge", "font.sise: 8", "font.size = 8"])
+def test_a_bad_look_is_refused_before_any_trial(run_scripted, tmp_path, line):
+    (tmp_path / "bad.mplstyle").write_text(f"# Mine\n{line}\n")
+    with pytest.raises(InputError, match=r"plot.style: cannot use .*bad.mplstyle, line 2"):
         run_scripted({"a": "shifted"}, plot={"style": str(tmp_path / "bad.mplstyle")})
