@@ -50,7 +50,7 @@ def as_input(given: Any, argument: str) -> Input:
 def name_of(given: Input) -> str:
     """For messages."""
     if isinstance(given, np.ndarray):
-        return "the array"
+        return "the recording"
     return str(given[0]) + (f" to {given[-1]}" if len(given) > 1 else "")
 
 

@@ -12,8 +12,8 @@ from sbl_experiments.recordings.request import Request
 from sbl_experiments.recordings.text import read_table
 from sbl_experiments.support.errors import InputError
 
-_GAIN = re.compile(r"gain|amp|mag|level|db", re.IGNORECASE)
-_PHASE = re.compile(r"phase|angle|deg|rad", re.IGNORECASE)
+_GAIN = re.compile(r"(?<![a-z])(gain|amp|mag|level|db)", re.IGNORECASE)
+_PHASE = re.compile(r"(?<![a-z])(phase|angle|deg|rad(ians?)?(?![a-z]))", re.IGNORECASE)
 
 
 def open_reference(
@@ -82,6 +82,13 @@ def _from_headed(name: str, table: np.ndarray, headings: list[str], notes: list[
     sizes = [heading for heading in columns if _GAIN.search(heading) and heading not in phases]
     if len(phases) > 1 or len(sizes) > 1:
         raise InputError(f"{name}: give one column of gains and one of phases, not {', '.join(headings)}")
+    for heading, column in columns.items():
+        if heading not in phases + sizes and (np.diff(column) != 1).any():
+            raise InputError(
+                f"{name}: its column {heading!r} is no gain or phase, and does not count the channels in order"
+            )
+    if not (phases and sizes):
+        notes.append(f"{name} has no {'gains' if phases else 'phases'}, so those were left as they are.")
     gains = np.ones(len(table), complex)
     for heading in sizes:
         if "db" not in heading and columns[heading].min() < 0:

@@ -96,6 +96,12 @@ def test_what_cannot_calibrate_is_refused(calibration, cause):
         estimate(X, calibration=calibration)
 
 
+def test_a_column_that_is_not_understood_is_not_passed_over():
+    Path("g.csv").write_text(table("gain,shift", abs(GAINS), np.angle(GAINS)))
+    with pytest.raises(InputError, match="'shift'"):
+        estimate(X, calibration="g.csv")
+
+
 def test_microphones_with_their_own_delays_and_polarity(answer):
     def record(name, samples):
         late = np.outer(np.fft.rfftfreq(len(samples)), [0, 2.3, -1.5, 4])

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sbl_experiments import estimate
+from sbl_experiments import InputError, estimate, locate
+from tests.recordings.sounds import towards
 from tests.support import gaussian, half_wave, sblx, snapshots
 
 RING = 0.6 * np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(7) * 2 * np.pi / 7])
@@ -137,3 +138,63 @@ def test_the_real_command_prints_json_or_exits_with_2(tmp_path):
     assert json.loads(good.stdout)["angles_deg"] == [pytest.approx(30, abs=1e-3)]
     bad = sblx("estimate", "y.npy", "--json", cwd=tmp_path)
     assert (bad.returncode, bad.stdout, bad.stderr) == (2, "", "error: y.npy: no such file\n")
+
+
+def test_a_solid_array_tells_above_from_below_and_a_tilted_plane_names_its_mirror_image(answer):
+    def record(places):
+        rng = np.random.default_rng(0)
+        np.savetxt("p.csv", places, delimiter=",")
+        wave = np.outer(np.exp(2j * np.pi * places @ towards(50, -20)), gaussian(rng, 200))
+        np.save("x.npy", wave + 0.05 * gaussian(rng, len(places), 200))
+
+    record(0.15 * np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]))
+    found = answer(f"{PLACED} --plot sky.png")
+    np.testing.assert_allclose([*found["angles_deg"], *found["elevations_deg"]], [50, -20], atol=0.5)
+    assert found["aliases_deg"] == [[]]
+    record(np.insert(RING, 1, 0, axis=1))
+    found = answer(f"{PLACED} --sector 180 360")
+    np.testing.assert_allclose([*found["angles_deg"], *found["elevations_deg"]], [310, -20], atol=0.5)
+    np.testing.assert_allclose(found["alias_points"], [[[50, -20]]], atol=0.5)
+
+
+def test_a_near_source_has_its_range_in_metres(answer):
+    rng, places, wavelength = np.random.default_rng(0), np.outer(0.05 * np.arange(12), [1, 0, 0]), 0.1
+    paths = np.linalg.norm(0.9 * towards(110) - places, axis=1)
+    np.save(
+        "x.npy", np.outer(np.exp(-2j * np.pi * paths / wavelength), gaussian(rng, 200)) + 0.05 * gaussian(rng, 12, 200)
+    )
+    found = answer("x.npy --spacing-m 0.05 --frequency-hz 3430 --near-field --window 1 --rate-hz 100")
+    assert (found["angles_deg"], found["ranges"]) == (pytest.approx([20], abs=0.2), pytest.approx([0.9], rel=0.02))
+    np.testing.assert_allclose(pd.read_csv("x-bearings.csv")["range"], [0.9, 0.9], rtol=0.03)
+
+
+@pytest.mark.parametrize("method", [None, "music"])
+def test_the_command_locate_and_estimate_agree(answer, method):
+    place(RING, [100, 230], [10, 50])
+    x, chosen = np.load("x.npy"), {"method": method} if method else {}
+    printed = answer(PLACED + (f" --method {method}" if method else ""))
+    for found in (
+        locate("x.npy", positions_m="p.csv", frequency_hz=1000, speed=1000, **chosen),
+        locate(x.T, positions_m=RING, frequency_hz=1000, speed=1000, **chosen),
+        estimate(x, positions=RING, **chosen),
+    ):
+        for key in ("angles_deg", "elevations_deg", "std_deg", "powers", "significant"):
+            np.testing.assert_allclose(getattr(found, key), printed[key], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("recording", "options", "cause"),
+    [
+        (np.ones((4, 4), complex), {}, "`sensor_axis`"),
+        (np.ones((4, 99)), {}, "`rate_hz`"),
+        (np.ones((4, 99)), {"rate_hz": 8000}, "`spacing_m`"),
+        (np.ones((4, 99), complex), {"spasing": 1}, "did you mean 'spacing'"),
+        (np.ones((4, 99), complex), {"positions_m": np.ones((4, 5))}, "N x 3"),
+        (np.ma.masked_equal(np.eye(4, 99, dtype=complex), 1), {}, "masked"),
+        ([[1j, 2], [3]], {}, "rectangular"),
+    ],
+)
+def test_python_names_arguments_and_not_flags(recording, options, cause):
+    with pytest.raises(InputError, match=cause) as caught:
+        locate(recording, **options)
+    assert "--" not in str(caught.value)
