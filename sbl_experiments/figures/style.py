@@ -114,7 +114,7 @@ def _read_style(path: Path) -> RcParams:
                 raise ValueError("write a key, a colon and a value, as in `font.family: serif`")
             if key and key not in rcParamsDefault:
                 raise ValueError(unknown("setting", key, rcParamsDefault))
-            if key:
+            if key and key != "axes.prop_cycle":  # which matplotlib would evaluate as code, and no curve here uses
                 settings[key] = value.strip('"')
     except UnicodeDecodeError:
         raise SettingError(("plot", "style"), f"cannot use {path}: save it as UTF-8") from None
