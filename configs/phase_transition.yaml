@@ -8,7 +8,7 @@ sweep:
   nonzeros: {start: 3, stop: 36, step: 3}
 methods:
   - sbl-blind
-  - {name: sbl, noise: 0, tolerance: 1e-7, max_iter: 500}
+  - {name: sbl, noise: 0, tolerance: 1.0e-7, max_iter: 500}
   - bp
   - {name: omp, noise: 0}
 plot: {picture: heatmap, metric: inexact}
