@@ -171,6 +171,12 @@ def _sensor_axis(name: str, array: np.ndarray, mismatch: Mismatch, notes: list[s
         raise InputError(f"{heading}, and none of these fits as the number of channels: {mismatch(min(shape))}")
     axis, *others = fitting
     if not others:
+        # A slip in `channels`, such as counting from 1, must not turn the snapshots into sensors.
+        if shape[axis] >= max(4 * min(shape), _COMMON_SENSORS + 1) and not mismatch(shape[axis] - 1):
+            raise InputError(
+                f"{heading}, and {min(shape)} channels do not fit: {mismatch(min(shape))}. "
+                f"If there are {shape[axis]}, give `sensor_axis`"
+            )
         return axis
     words = ("rows", "columns") if array.ndim == 2 else ("0", "1", "2")
     if shape[others[0]] >= 4 * shape[axis] and (others != [0] or len(array) > _COMMON_SENSORS):

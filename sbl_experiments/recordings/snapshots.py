@@ -119,7 +119,7 @@ def _offsets_hz(band_hz: tuple[float, float], rate_hz: float | None, centre_hz: 
 
 
 def _in_band(
-    recording: Recording, centred: bool, band: tuple[float, float], multiple: int, start: int, stop: int
+    recording: Recording, centred: bool, band: tuple[float, float], shortest: int, start: int, stop: int
 ) -> Stretch:
     """Each bin of each piece's transform that lies in the band, in cycles a sample, is a snapshot.
 
@@ -127,13 +127,13 @@ def _in_band(
     and are counted as mean(w^2)^2 / mean(w^4) of a snapshot each.
     """
     products, count = np.zeros((len(recording.channels),) * 2, complex), 0.0
-    for piece in _pieces(recording, centred, start, stop, multiple):
-        if (length := piece.shape[1]) < multiple:
+    for piece in _pieces(recording, centred, start, stop, 2 ** math.ceil(math.log2(shortest))):
+        if (length := piece.shape[1]) < shortest:
             continue
         along = (np.arange(length) + 0.5) / length
         taper = np.sin(np.pi / 2 * np.minimum(8 * np.minimum(along, 1 - along), 1)) ** 2
         frequencies = np.fft.fftfreq(length)
-        bins = np.fft.fft(piece * taper)[:, (band[0] <= frequencies) & (frequencies <= band[1])]
+        bins = np.fft.fft(np.multiply(piece, taper, order="C"))[:, (band[0] <= frequencies) & (frequencies <= band[1])]
         products += bins @ bins.conj().T / np.sum(taper**2)
         count += bins.shape[1] * np.mean(taper**2) ** 2 / np.mean(taper**4)
     return Stretch(products / (stop - start), round(count), is_covariance=True)

@@ -13,10 +13,9 @@ import numpy as np
 from sbl_experiments.support.errors import InputError
 
 _PLAIN = str.maketrans("\u2212\u2013\xa0\u202f", "--  ", "\ufeff\x1a[]")
-_AS_PYTHON = str.maketrans("iI,", "jj.", "*'")
 _SHEET_ERROR = r"(?:REF!|DIV/0|VALUE!|NAME\?|NUM!|NULL!|N/A)"
-_COMMENT = re.compile(rf"#(?!{_SHEET_ERROR}).*|^\s*%.*")
-_SPACED_IMAGINARY = re.compile(r"(?<=[\d.]) +([-+]) *(?=[\d.,]+(?:[eE][-+]?\d+)?\*?[ijIJ])")
+_COMMENT = re.compile(rf"#(?!{_SHEET_ERROR}).*")
+_SPACED_IMAGINARY = re.compile(r" (?<=[\d.] ) *([-+]) *(?=[\d.,]+(?:[eE][-+]?\d+)?\*?[ijIJ])")
 # A number, sound or damaged, as against a name, a date or a time. So a damaged first line is never taken for a heading.
 _VALUE = re.compile(rf"(?!.*\d:\d|\d+([-/.])\d+\1\d)['(]*[-+]?(?:[.,]?\d|(?:nan|inf|n/a)\b|#{_SHEET_ERROR})", re.I)
 
@@ -57,8 +56,10 @@ def read_table(path: Path) -> Table:
 
 def _bare(line: str) -> str:
     """Without a comment, the brackets of a tuple, or the blanks in MATLAB's 1 + 2i."""
-    line = re.sub(r"^\(([^()]*, [^()]*)\),?$", r"\1", _COMMENT.sub("", line).strip(" ").rstrip(";"))
-    return _SPACED_IMAGINARY.sub(r"\1", line) if " " in line else line
+    line = "" if line.lstrip().startswith("%") else _COMMENT.sub("", line).strip(" ").rstrip(";")
+    if bracketed := re.fullmatch(r"\(([^()]*, [^()]*)\),?", line):
+        line = bracketed[1]
+    return _SPACED_IMAGINARY.sub(r"\1", line)
 
 
 def _separator(path: Path, lines: list[str]) -> str:
@@ -87,8 +88,9 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _number(cell: str) -> complex | None:
+    text = cell.lower().replace("i", "j").replace("jnf", "inf").replace("*j", "j")
     try:
-        return complex(cell.translate(_AS_PYTHON).replace("+-", "-").replace("jnf", "inf"))
+        return complex(text.replace(",", ".").replace("+-", "-").strip("'"))
     except ValueError:
         return None
 

@@ -216,6 +216,7 @@ def test_pickles_are_refused_unopened(refusal):
         (X, "--band-hz 100 200", "--rate-hz"),
         (X, "--channels 0,0,1", "each once"),
         (X, "--channels 0,70", "channel 70"),
+        (X, "--channels 1-6", "count from 0"),
         (X, "--window 1", "--rate-hz"),
         (X, "--sector 0 120", "from broadside"),
         (X, "--method srp-phat", "wideband"),
