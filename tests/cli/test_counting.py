@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from sbl_experiments import load_trials, run, simulate
+from sbl_experiments import InputError, load_trials, run, simulate
 
 
 def gospa(truths, estimates):
@@ -73,6 +73,22 @@ def test_own_methods_have_refinement_spectra_and_any_geometry(study):
     assert done.summary["rmse_deg"].tolist() == pytest.approx(3 * [done.summary["rmse_deg"].iloc[-1]], rel=1e-6)
     maps = [axes.collections[0].get_array() for axes in done.figure().axes[:3]]
     np.testing.assert_allclose(maps[0], maps[2], atol=1e-6)
+
+
+def test_own_methods_take_the_shared_counts_and_transforms(study):
+    def music(covariance, sources, steering, grid_deg):
+        noise = np.linalg.eigh(covariance)[1][:, :-sources]
+        spectrum = 1 / np.linalg.norm(noise.conj().T @ steering, axis=0)
+        peaks = 1 + np.flatnonzero((spectrum[1:-1] > spectrum[:-2]) & (spectrum[1:-1] > spectrum[2:]))
+        return grid_deg[peaks[np.argsort(spectrum[peaks])[-sources:]]]
+
+    scenario = {"angles_deg": [-20, 30], "coherent_groups": [2], "snapshots": 100}
+    methods = [{"name": music, "count": "mdl", "transform": ["smoothing", "forward-backward"]}]
+    methods.append({"name": music, "count": "mdl", "label": "plain"})
+    summary = run({"methods": methods, "scenario": scenario}, trials=20, figures=None).summary
+    assert (summary["detection_rate"].tolist(), summary["median_abs_deg"][0]) == ([1, 0], 0)
+    with pytest.raises(InputError, match="takes no number of sources"):
+        run({"methods": [{"name": guess, "count": "mdl"}]})
 
 
 def test_a_function_makes_the_data_and_its_option_is_swept(study):

@@ -1,9 +1,10 @@
 """A user's direction finder: angles = estimate(x, sources). It is a `Method` like any other."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
@@ -12,6 +13,7 @@ from sbl_experiments.doa.problem import Problem
 from sbl_experiments.experiments.own.arguments import Each, Interface
 from sbl_experiments.experiments.own.method import OwnMethod, WrongAnswer, described
 from sbl_experiments.model.placement import MAX_SOURCES
+from sbl_experiments.support.errors import SettingError
 
 
 class OwnDirections(OwnMethod, Method):
@@ -28,6 +30,12 @@ class OwnDirections(OwnMethod, Method):
         """The second is the number of sources, unless its name says that it is something else."""
         others = {*cls.offers, *cls.truths, "rng", *options} - {"sources"}
         return 1 if others.issuperset(interface.positional[1:2]) else 2
+
+    @model_validator(mode="after")
+    def _check_count(self) -> Self:
+        if self.count != "given" and self.counts_itself:
+            raise SettingError(("count",), "this method takes no number of sources; add that argument, or remove this")
+        return self
 
     @property
     def counts_itself(self) -> bool:
@@ -47,7 +55,7 @@ class OwnDirections(OwnMethod, Method):
         return 64 * problem.dictionary.points * problem.dictionary.bins
 
     def solve_each(self, data: Data, problem: Problem, counts: np.ndarray) -> Found:
-        return self.solve(data, problem) if self.counts_itself else super().solve_each(data, problem, counts)
+        return self.solve_given(data, problem) if self.counts_itself else super().solve_each(data, problem, counts)
 
     def locate(self, data: Data, problem: Problem) -> Found:
         assert data.snapshots is not None

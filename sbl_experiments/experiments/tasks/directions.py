@@ -53,7 +53,7 @@ class DirectionTask(Task):
         step = max(1, _SOLVE_BYTES // solver.trial_bytes(problem))
         if len(x) <= step:
             batch, present = Data.of_snapshots(x, dictionary.order), ~np.isnan(data["true_deg"])
-            if present.all() or getattr(solver, "count", "given") != "given":
+            if present.all() or solver.count != "given":
                 return solver.solve(batch, problem)
             return solver.solve_each(batch, problem, present.sum(axis=1))
         groups = np.split(np.arange(len(x)), range(step, len(x), step))
