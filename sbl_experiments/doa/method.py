@@ -13,8 +13,7 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.needs import CHECKS
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.refine import TO_CONVERGENCE, fit_waves
-from sbl_experiments.kernels.waves import Geometry, boxes
+from sbl_experiments.doa.read_out import Refinement, best_fitting, refine_points
 from sbl_experiments.registry import solver_class
 from sbl_experiments.support.fingerprint import digest
 from sbl_experiments.support.settings import Several
@@ -22,10 +21,21 @@ from sbl_experiments.support.solver import Solver
 
 MAX_WORKING_BYTES = 2**31
 
-Refinement = Literal["none", "taylor", "ml"]
 Refine = Annotated[
     Refinement,
-    Field(description="Off-grid step, of one cell at most: `none`, `taylor` (one step) or `ml` (to convergence)."),
+    Field(
+        description="Off-grid step, of at most a cell or a fifth of a beam: `none`, `taylor` (one step) or `ml` (to "
+        "convergence)."
+    ),
+]
+SparePeaks = Annotated[
+    int,
+    Field(
+        ge=0,
+        le=16,
+        description="Try this many further peaks of the spectrum, if there is one, in place of the highest, and keep "
+        "those that fit the data best.",
+    ),
 ]
 
 
@@ -35,6 +45,7 @@ class Method(Solver):
     wideband: ClassVar[bool] = False  # whether it takes more than one bin
 
     refine: Refine = "none"
+    spare_peaks: SparePeaks = 0
     count: Literal["given", "evidence", "mdl", "aic"] = "given"
     """Whether the number of sources is given, or found from the evidence of `sbl-gridless` or from the eigenvalues."""
     transform: Several[transforms.Name] = ()
@@ -75,7 +86,11 @@ class Method(Solver):
         found = self.locate(*seen)
         # The data as given have the whole aperture, but a least-squares fit to them needs a sensor to spare.
         fitted = (data, problem) if problem.sources < problem.dictionary.sensors else seen
-        points = found.points if self.refine == "none" else self.refined(found.points, *fitted)
+        points = found.points
+        if self.spare_peaks and found.spectrum is not None:
+            points = best_fitting(*fitted, points, found.spectrum, self.spare_peaks)
+        if self.refine != "none":
+            points = self.refined(points, *fitted)
         order = np.arange(len(points))[:, None], np.argsort(points[..., 0])
         std = None if found.std_deg is None else found.std_deg[order]
         return replace(found, points=points[order], std_deg=std, space=problem.dictionary.space)
@@ -139,23 +154,3 @@ class Method(Solver):
 def _counter() -> Method:
     # By name, so that editing it does not make every method's results stale.
     return cast(Method, solver_class("doa", "sbl-gridless")())
-
-
-def refine_points(
-    y: np.ndarray,
-    geometry: Geometry,
-    problem: Problem,
-    points: np.ndarray,
-    kind: Refinement,
-    reach_deg: float | None = None,
-) -> np.ndarray:
-    """Move trials x K points by at most `reach_deg`, by default a cell, to fit trials x J x rows x N data.
-
-    With K >= N every set of points fits, and none moves.
-    """
-    if kind == "none" or not 0 < points.shape[1] < y.shape[3]:
-        return points
-    space = problem.dictionary.space
-    waves = space.waves(points)
-    limits = boxes(space, waves, reach_deg or problem.dictionary.step_deg)
-    return space.points(fit_waves(y, geometry, waves, limits, 1 if kind == "taylor" else TO_CONVERGENCE)[0])

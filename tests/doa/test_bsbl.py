@@ -17,7 +17,7 @@ ANGLES = [-25.0, 30.0]
 
 def options(beta, steps):
     correlation = {"correlation": abs(beta), "correlation_phase_deg": np.angle(beta, deg=True)}
-    return correlation | {"tolerance": 0, "max_iter": steps}
+    return correlation | {"tolerance": 0, "max_iter": steps, "update": "paper"}
 
 
 def peaks(g):
@@ -124,7 +124,41 @@ def test_beta_is_learned(size):
 def test_learning_beta_brings_the_variances_near_those_of_the_true_beta():
     x = Scene(correlation=0.95, correlation_phase_deg=70, snapshots=30, snr_db=5).draw(np.random.default_rng(0), 3)["x"]
     known, learned, ignored = (
-        estimate(x, 3, method="bsbl", max_iter=100, **chosen).spectrum
+        estimate(x, 3, method="bsbl", **chosen).spectrum.cumsum(axis=1)  # so that a spike may move by a cell
         for chosen in ({"correlation": 0.95, "correlation_phase_deg": 70}, {"correlation": "learn"}, {})
     )
     assert np.linalg.norm(learned - known) < 0.5 * np.linalg.norm(ignored - known)
+
+
+@pytest.mark.parametrize("line", LINES)
+@pytest.mark.parametrize("beta", [0, BETA])
+def test_the_accelerated_updates_end_where_the_papers_do_and_far_sooner(line, beta):
+    x = snapshots(LINES[line], [-23.2, 31.7], 8, 15)
+    chosen = {"method": "bsbl", "positions": LINES[line], "grid_step_deg": 5} | options(beta, 100_000)
+    paper, quick = (
+        estimate(x, 2, **chosen | {"tolerance": 1e-9, "update": update}) for update in ("paper", "accelerated")
+    )
+    np.testing.assert_allclose(quick.spectrum, paper.spectrum, rtol=1e-3)
+    assert quick.iterations < paper.iterations / 5
+
+
+def gross_errors(scene, trials, **chosen):
+    data = scene.draw(np.random.default_rng(3), trials)
+    found = estimate(data["x"], scene.source_count, **chosen).angles_deg
+    return np.sum(np.abs(found - np.sort(data["true_deg"])).max(axis=1) > 5)
+
+
+def test_the_defaults_converge_with_many_sources():
+    scene = Scene(sources=7, snapshots=10, angle_range_deg=(-60, 60), min_separation_deg=10)
+    default, tighter, early = (
+        gross_errors(scene, 150, method="bsbl", **chosen)
+        for chosen in ({}, {"tolerance": 1e-5, "max_iter": 10_000}, {"update": "paper"})
+    )
+    assert abs(default - tighter) <= 2
+    assert default < early / 2
+
+
+def test_message_passing_keeps_weak_sources():
+    x = response(half_wave(8), [-20.5, 10.1, 43]) * [1, 0.1, 1] @ gaussian(np.random.default_rng(0), 40, 3, 6)
+    x += 0.01 * gaussian(np.random.default_rng(1), *x.shape)
+    assert np.abs(estimate(x, 3, method="bsbl-gamp").angles_deg - [-20.5, 10.1, 43]).max() < 1

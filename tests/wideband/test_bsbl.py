@@ -37,7 +37,13 @@ def test_the_updates_are_the_dense_ones(amplitudes, beta):
     systems = [(np.vstack(a), np.vstack(x))] if amplitudes == "shared" else list(zip(a, x, strict=True))
     start = np.mean([np.mean(np.abs(psi.conj().T @ y) ** 2, axis=1) / psi.size for psi, y in systems], axis=0)
     expected = dense_variances(systems, temporal_covariance(beta, 3), start, 12, **HYPERPRIORS)
-    options = {"correlation": abs(beta), "correlation_phase_deg": 90, "max_iter": 12, "tolerance": 0} | HYPERPRIORS
+    options = {
+        "correlation": abs(beta),
+        "correlation_phase_deg": 90,
+        "max_iter": 12,
+        "tolerance": 0,
+        "update": "paper",
+    } | HYPERPRIORS
     found = method("bsbl", amplitudes=amplitudes, **options).locate(*pose(x, positions, 2, step=6))
     np.testing.assert_allclose(found.spectrum[0], expected, rtol=1e-6)
 

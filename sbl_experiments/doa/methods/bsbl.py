@@ -8,12 +8,13 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.block_model import (
     PAPER,
+    Ascent,
     BlockSolver,
     Columns,
     Posterior,
     Schedule,
-    update_variances,
-    variational_noise,
+    advance,
+    start_ascent,
 )
 from sbl_experiments.doa.methods.shared_amplitudes import locate_stacked, refine_stacked, stacked_bytes
 from sbl_experiments.doa.problem import Problem
@@ -88,7 +89,8 @@ def run_updates(
     fit, work = dictionary.peak_fit(problem.sources, rows), dictionary.workspace(rows)
     sums, by_bin = padded_zeros(2, dictionary.points), padded_zeros(len(scales), dictionary.bins, dictionary.points)
     operators = dictionary.tables, dictionary.atoms
-    _iterate(columns.y, scales, z_weights, work, *operators, fit, sums, schedule, use_residual, state, by_bin)
+    ascent = Ascent.create(dictionary.points, not use_residual)
+    _iterate(columns.y, scales, z_weights, work, *operators, fit, sums, schedule, ascent, state, by_bin)
     return by_bin * dictionary.bins
 
 
@@ -103,20 +105,21 @@ def _iterate(
     fit: PeakFit,
     sums: np.ndarray,
     schedule: Schedule,
-    use_residual: bool,
+    ascent: Ascent,
     state: Posterior,
     by_bin: np.ndarray,
 ) -> None:
-    bins, points, sensors = atoms.shape
+    bins, _, sensors = atoms.shape
     groups = scales.shape[1]
     size = y.shape[2] // groups
     q, z = (work.q, work.z) if bins == 1 else (sums[0], sums[1])
     for trial in range(len(y)):
         g, noise = state.g[trial], state.noise[trial]
         fit.last_cells[0] = -1
+        start_ascent(ascent, g, noise)
         for _ in range(schedule.max_iter):
             state.steps[trial] += 1
-            misfit = sensors * noise
+            mean_trace = mean_energy = 0.0
             for j in range(bins):
                 synthesise(work, tables[j], g)
                 for group in range(groups):
@@ -125,14 +128,13 @@ def _iterate(
                         invert(work, scale, noise)
                     members = y[trial, j, group * size : (group + 1) * size]
                     trace, energy = accumulate(work, members, scale / (groups * bins), z_weights[trial, group] / bins)
-                    misfit += noise * noise * (energy - trace / groups) / bins
+                    mean_trace += trace / (groups * bins)
+                    mean_energy += energy / bins
                 evaluate(work, tables[j])
                 if bins > 1:
                     pool_bin(work, g, j == 0, sums, by_bin[trial, j])
-            settled = update_variances(g, points, q, z, schedule)
-            if not use_residual:
-                noise = variational_noise(misfit, sensors, schedule)
-            elif peaks_moved(fit, g):
+            noise, settled = advance(ascent, schedule, g, q, z, noise, mean_trace, mean_energy, sensors)
+            if not ascent.learns_noise and peaks_moved(fit, g):
                 noise = 0.0
                 for j in range(bins):
                     noise += residual_noise(fit, atoms[j], y[trial, j]) / bins

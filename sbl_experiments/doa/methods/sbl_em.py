@@ -12,13 +12,13 @@ from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 class SblEm(Method):
     """Eqs. (11) and (12): g <- g + g^2 (z - q), and the EM noise update.
 
-    This is BSBL's iteration with B = I and no hyperpriors, and it shares BSBL's start and stop.
+    This is BSBL's `update: paper` with B = I and no hyperpriors. Its steps are short, so it needs a tight tolerance.
     """
 
     card = Card("Sparse Bayesian learning by EM", f"{PAPER}, section 3")
 
-    tolerance: Tolerance = 1e-3
-    max_iter: StepLimit = 1000
+    tolerance: Tolerance = 1e-4
+    max_iter: StepLimit = 5000
 
     def locate(self, data: Data, problem: Problem) -> Found:
         columns, state = decorrelate(data, 0), Posterior.start(data.y, problem.dictionary)

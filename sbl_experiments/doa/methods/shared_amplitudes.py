@@ -12,16 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sbl_experiments.doa.found import Found
-from sbl_experiments.doa.method import Refinement, refine_points
 from sbl_experiments.doa.methods.block_model import (
     START_NOISE,
+    Ascent,
     Posterior,
     Schedule,
+    advance,
+    start_ascent,
     temporal_modes,
-    update_variances,
-    variational_noise,
 )
 from sbl_experiments.doa.problem import Dictionary, Problem
+from sbl_experiments.doa.read_out import Refinement, refine_points
 from sbl_experiments.kernels.linalg import abs2, invert_hermitian, product
 from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import pad_rows, padded_zeros
@@ -93,11 +94,9 @@ def locate_stacked(x: np.ndarray, beta: complex, problem: Problem, schedule: Sch
             *padded_zeros(2, points),
         ]
     )
-    fit, use_residual = (
-        PeakFit.create(problem.dictionary.grid.neighbours, problem.sources, rank, rows),
-        use_residual and problem.sources < rank,
-    )
-    _iterate(inside, outside, lam, dictionary, scratch, fit, schedule, use_residual, state, power)
+    fit = PeakFit.create(problem.dictionary.grid.neighbours, problem.sources, rank, rows)
+    ascent = Ascent.create(points, not (use_residual and problem.sources < rank))
+    _iterate(inside, outside, lam, dictionary, scratch, fit, schedule, ascent, state, power)
     return Found.at_peaks(g, problem, state.steps, np.broadcast_to(power[:, None], (len(y), bins, power.shape[1])))
 
 
@@ -158,25 +157,25 @@ def _iterate(
     work: _Scratch,
     fit: PeakFit,
     schedule: Schedule,
-    use_residual: bool,
+    ascent: Ascent,
     state: Posterior,
     power: np.ndarray,
 ) -> None:
-    points, rank = dictionary.atoms.shape
+    rank = dictionary.atoms.shape[1]
     sources = len(fit.cells)
     for trial in range(len(y)):
         g, noise = state.g[trial], state.noise[trial]
         fit.last_cells[0] = -1
+        start_ascent(ascent, g, noise)
         for _ in range(schedule.max_iter):
             state.steps[trial] += 1
             trace, energy = _evidence(dictionary, work, g, noise, y[trial], lam)
             for m in range(len(g)):
                 power[trial, m] = g[m] * g[m] * work.z[m]
-            settled = update_variances(g, points, work.q, work.z, schedule)
-            if not use_residual:
-                misfit = rank * noise + noise * noise * (energy - trace) + outside[trial]
-                noise = variational_noise(misfit, dictionary.height, schedule)
-            elif peaks_moved(fit, g):
+            trace += (dictionary.height - rank) / noise
+            energy += outside[trial] / noise**2
+            noise, settled = advance(ascent, schedule, g, work.q, work.z, noise, trace, energy, dictionary.height)
+            if not ascent.learns_noise and peaks_moved(fit, g):
                 left = (rank - sources) * residual_noise(fit, dictionary.atoms, y[trial])
                 noise = (left + outside[trial]) / (dictionary.height - sources)
             if settled:
