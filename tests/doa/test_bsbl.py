@@ -124,7 +124,7 @@ def test_beta_is_learned(size):
 def test_learning_beta_brings_the_variances_near_those_of_the_true_beta():
     x = Scene(correlation=0.95, correlation_phase_deg=70, snapshots=30, snr_db=5).draw(np.random.default_rng(0), 3)["x"]
     known, learned, ignored = (
-        estimate(x, 3, method="bsbl", **chosen).spectrum.cumsum(axis=1)  # so that a spike may move by a cell
+        estimate(x, 3, method="bsbl", update="paper", max_iter=100, **chosen).spectrum
         for chosen in ({"correlation": 0.95, "correlation_phase_deg": 70}, {"correlation": "learn"}, {})
     )
     assert np.linalg.norm(learned - known) < 0.5 * np.linalg.norm(ignored - known)

@@ -36,7 +36,8 @@ def test_a_source_is_not_lost_to_a_false_peak(angles, heights, expected):
 @pytest.mark.parametrize("name", ["circle", "cloud", "near line"])
 def test_false_peaks_are_passed_over_on_any_array(name):
     geometry = GEOMETRIES[name]
-    data, problem = posed(heard(geometry, 10, 30), geometry.positions, 2, geometry.step_deg, **geometry.flags)
+    space = {"elevation": geometry.elevations is not None, "near": geometry.ranges is not None}
+    data, problem = posed(heard(geometry, 10, 30), geometry.positions, 2, geometry.step_deg, **space)
     fit = np.linalg.norm(data.y[0, 0] @ problem.dictionary.steering[0].conj(), axis=0)
     errors = errors_deg(geometry, problem.dictionary.grid.points[:, None])
     first, second = (np.argmax(np.where(error < geometry.step_deg, fit, 0)) for error in errors.T)

@@ -54,11 +54,10 @@ def findings(results: Results) -> list[Finding]:
         return []
     jobs, trials = {name: plan.jobs[cell.key] for name, cell in cells.items()}, min(results.trials[0], _SHAPE_TRIALS)
     task, scenario = plan.task, jobs["bsbl"].scenario
-    frames, grid_deg = (
-        task.simulate(scenario, plan.config.seed, 0, trials)["x"],
-        task.problem(scenario, ()).dictionary.grid.points[:, 0],
-    )
-    measured = {name: [shape_of(answer(task, jobs[name], {"x": x[None]}), grid_deg) for x in frames] for name in jobs}
+    data = task.simulate(scenario, plan.config.seed, 0, trials)
+    singles = [{key: values[trial : trial + 1] for key, values in data.items()} for trial in range(trials)]
+    grid_deg = task.problem(scenario, ()).dictionary.grid.points[:, 0]
+    measured = {name: [shape_of(answer(task, jobs[name], single), grid_deg) for single in singles] for name in jobs}
     rows = []
     for text, measure, better, worse in _CLAIMS:
         means = {name: resampled_means(np.array([shape[measure] for shape in measured[name]])) for name in jobs}
