@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sbl_experiments.kernels.evidence import Lags, Workspace
+from sbl_experiments.kernels.evidence import Lags, Shortcut, Workspace
 from sbl_experiments.kernels.peaks import PeakFit
 from sbl_experiments.kernels.simd import padded
 from sbl_experiments.kernels.waves import Geometry
@@ -91,6 +91,10 @@ class Dictionary:
     def workspace(self, columns: int) -> Workspace:
         """Fresh scratch space for the evidence step."""
         return Workspace.create(self.lags, self.points, columns)
+
+    def shortcut(self, y: np.ndarray) -> Shortcut | None:
+        """For the evidence step on these rows."""
+        return Shortcut.of(y, bool(self.spacing))
 
     def peak_fit(self, sources: int, columns: int) -> PeakFit:
         """Fresh scratch space for the noise outside a spectrum's peaks."""

@@ -6,8 +6,8 @@ For variances g on a grid of M steering vectors a_m, and data rows y_l, with C =
 
 Entry (i, j) of C depends only on the lag between sensors i and j. So C is a linear map of g through a real table of the
 lags' cosines and sines, and q and z are the transposed map of the lag sums of C^-1 and of C^-1 Y Y^H C^-1. A uniform
-line has N - 1 lags and a Toeplitz C, so a step costs O(NM + N^2 L). Any other array has up to N(N - 1)/2 lags, and C
-is inverted by Cholesky.
+line has N - 1 lags and a Toeplitz C, so a step costs O(NM + N^2 L), or on a long line O(NM + N^2) by
+`kernels.predictor`. Any other array has up to N(N - 1)/2 lags, and C is inverted by Cholesky.
 
 `evidence` is the whole step. A method whose columns have different covariances calls its parts: `synthesise`, then
 `invert` and `accumulate` for each covariance, then `evaluate`.
@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sbl_experiments.kernels.linalg import invert_hermitian, invert_toeplitz, product
+from sbl_experiments.kernels.predictor import predictor_sums, quadratic_forms, scratch
 from sbl_experiments.kernels.simd import WIDTH, fma, load, padded_zeros, splat, store, total
 from sbl_experiments.support.jit import inline
 
@@ -25,6 +26,9 @@ from sbl_experiments.support.jit import inline
 NOISE_FLOOR = 1e-10
 # Levinson's recursion is not backward stable, so Cholesky takes over when the noise is below this share of the power.
 _LEVINSON_LIMIT = 1e-6
+# The predictor's sums lose twice as many digits, and pay only on a line this long.
+_PREDICTOR_LIMIT = 1e-4
+_PREDICTOR_SENSORS = 12
 
 
 class Lags(NamedTuple):
@@ -98,14 +102,50 @@ class Workspace(NamedTuple):
         )
 
 
+class Shortcut(NamedTuple):
+    """What `kernels.predictor` needs for a batch. Where it cannot serve, kernels get None, and so never compile it."""
+
+    forms: np.ndarray  # one for each trial and bin, in that order
+    room: np.ndarray
+
+    @staticmethod
+    def of(y: np.ndarray, uniform_line: bool) -> "Shortcut | None":
+        """For trials x [J x] rows x N data."""
+        rows, sensors = y.shape[-2:]
+        if not uniform_line or sensors < _PREDICTOR_SENSORS or rows < 4:
+            return None
+        return Shortcut(quadratic_forms(y), scratch(sensors))
+
+
 @inline
-def evidence(work: Workspace, table: np.ndarray, g: np.ndarray, noise: float, y: np.ndarray) -> tuple[float, float]:
+def evidence(
+    work: Workspace,
+    table: np.ndarray,
+    g: np.ndarray,
+    noise: float,
+    y: np.ndarray,
+    shortcut: Shortcut | None = None,
+    index: int = 0,
+) -> tuple[float, float]:
     """Fill `work.q` and `work.z` for padded variances `g` and rows `y`; return tr C^-1 and sum_l ||C^-1 y_l||^2."""
     synthesise(work, table, g)
-    invert(work, 1.0, noise)
-    traces = accumulate(work, y, 1.0, 1.0)
+    traces = lag_sums(work, noise, y, shortcut, index)
     evaluate(work, table)
     return traces
+
+
+@inline
+def lag_sums(
+    work: Workspace, noise: float, y: np.ndarray, shortcut: Shortcut | None, index: int
+) -> tuple[float, float]:
+    """`invert` and `accumulate` for one covariance. Number `index` of a `shortcut` stands for `y`, and then
+    `work.inverse` and `work.solved` are not set."""
+    if shortcut is not None:  # noqa: SIM102, Numba drops this branch for None only if the test stands alone
+        if noise > _PREDICTOR_LIMIT * work.lag_values[0].real:
+            work.lag_values[0] += noise
+            return predictor_sums(work.lag_values, shortcut.forms[index], shortcut.room, work.q_sums, work.z_sums)
+    invert(work, 1.0, noise)
+    return accumulate(work, y, 1.0, 1.0)
 
 
 @inline

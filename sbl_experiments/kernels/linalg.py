@@ -67,11 +67,10 @@ def invert_hermitian(matrix: np.ndarray, factor: np.ndarray, size: int) -> None:
 
 
 @inline
-def invert_toeplitz(column: np.ndarray, predictor: np.ndarray, out: np.ndarray) -> None:
-    """out = the inverse of the positive definite Toeplitz matrix with this first column, in O(N^2).
+def levinson(column: np.ndarray, predictor: np.ndarray) -> float:
+    """For the positive definite Toeplitz matrix with this first column, fill the predictor p and return its error e.
 
-    Levinson's recursion gives the predictor p and its error e, so that the inverse's first column is p / e; Trench's
-    recursion fills in the rest along the diagonals. `predictor` is scratch.
+    The inverse's first column is p / e.
     """
     size = len(column)
     predictor[0] = 1.0
@@ -87,6 +86,16 @@ def invert_toeplitz(column: np.ndarray, predictor: np.ndarray, out: np.ndarray) 
             predictor[order - i] = high + reflection * low.conjugate()
         predictor[order] = reflection
         error *= 1.0 - abs2(reflection)
+    return error
+
+
+@inline
+def invert_toeplitz(column: np.ndarray, predictor: np.ndarray, out: np.ndarray) -> None:
+    """out = the inverse of the positive definite Toeplitz matrix with this first column, in O(N^2).
+
+    Trench's recursion fills it in along the diagonals from `levinson`'s answer. `predictor` is scratch.
+    """
+    size, error = len(column), levinson(column, predictor)
     last = size - 1
     for lag in range(size):
         running = predictor[lag]

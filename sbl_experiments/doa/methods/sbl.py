@@ -7,7 +7,7 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, em_noise, evidence, pool_bin, skip_dead
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, em_noise, evidence, pool_bin, skip_dead
 from sbl_experiments.kernels.linalg import abs2
 from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import WIDTH, largest, load, maximum, padded_zeros, splat
@@ -43,7 +43,20 @@ class Sbl(Method):
         fit, work = dictionary.peak_fit(problem.sources, y.shape[2]), dictionary.workspace(y.shape[2])
         operators, scratch = (dictionary.tables, dictionary.atoms), padded_zeros(3, dictionary.points)
         noises = np.empty(dictionary.bins)
-        _iterate(y, work, *operators, fit, scratch, noises, self.tolerance, self.max_iter, g, by_bin, steps)
+        _iterate(
+            y,
+            dictionary.shortcut(y),
+            work,
+            *operators,
+            fit,
+            scratch,
+            noises,
+            self.tolerance,
+            self.max_iter,
+            g,
+            by_bin,
+            steps,
+        )
         return Found.at_peaks(g, problem, steps, by_bin)
 
 
@@ -73,6 +86,7 @@ def fixed_point_update(g: np.ndarray, active: np.ndarray, q: np.ndarray, z: np.n
 @kernel
 def _iterate(
     y: np.ndarray,
+    shortcut: Shortcut | None,
     work: Workspace,
     tables: np.ndarray,
     atoms: np.ndarray,
@@ -101,7 +115,7 @@ def _iterate(
             prune(g, active)
             skip_dead(work, active)
             for j in range(bins):
-                trace, energy = evidence(work, tables[j], active, noises[j], y[trial, j])
+                trace, energy = evidence(work, tables[j], active, noises[j], y[trial, j], shortcut, trial * bins + j)
                 if bins > 1:
                     pool_bin(work, active, j == 0, scratch, by_bin[trial, j])
                 if not use_residual:

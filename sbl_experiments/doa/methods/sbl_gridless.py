@@ -15,7 +15,7 @@ from sbl_experiments.doa.methods.sbl import Sbl
 from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.atoms import Phasors, best_power, climb_around, synthesise_atoms
 from sbl_experiments.kernels.counting import count_sources
-from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, accumulate, evaluate, invert
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, evaluate, lag_sums
 from sbl_experiments.kernels.linalg import invert_hermitian
 from sbl_experiments.kernels.peaks import pick_peaks
 from sbl_experiments.kernels.waves import copy_wave, gap
@@ -93,11 +93,12 @@ class SblGridless(Method):
     def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
         dictionary, sources = problem.dictionary, problem.sources
         work, phasors = dictionary.workspace(data.y.shape[2]), Phasors.create(dictionary.geometry, dictionary.lags)
+        shortcut = dictionary.shortcut(data.y)
         grid, settled = dictionary.grid.waves, _SETTLED / math.sqrt(problem.snapshots)
 
         def descend(waves: np.ndarray, powers: np.ndarray, noise: float, sweeps: int = self.max_iter) -> _Fit:
             fit = _Fit(waves, powers, np.full(len(data), noise), np.empty(len(data)), np.zeros(len(data), np.int64))
-            _descend(data.y[:, 0], work, phasors, dictionary.tables[0], grid, settled, sweeps, fit)
+            _descend(data.y[:, 0], shortcut, work, phasors, dictionary.tables[0], grid, settled, sweeps, fit)
             return fit
 
         def peaks(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -166,6 +167,7 @@ def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, wave: np.nd
 @kernel
 def _descend(
     y: np.ndarray,
+    shortcut: Shortcut | None,
     work: Workspace,
     phasors: Phasors,
     table: np.ndarray,
@@ -184,8 +186,7 @@ def _descend(
             # The last turn of a sweep leaves no atom out, and is the noise's.
             for k in range(sources + 1):
                 synthesise_atoms(work, phasors, waves, powers, k)
-                invert(work, 1.0, noise)
-                trace, energy = accumulate(work, rows, 1.0, 1.0)
+                trace, energy = lag_sums(work, noise, rows, shortcut, trial)
                 if k < sources:
                     evaluate(work, table)
                     copy_wave(waves[k], before)
@@ -196,6 +197,9 @@ def _descend(
             if abs(change - 1) < 1e-3 and moved < phasors.geometry.stride * max(settled * np.sqrt(noise), 1e-5):
                 break
             noise *= change
+        if shortcut is not None:
+            synthesise_atoms(work, phasors, waves, powers, -1)
+            lag_sums(work, noise, rows, None, 0)
         cost = 0.0
         for row in range(len(rows)):
             for n in range(sensors):
