@@ -35,6 +35,7 @@ METHODS: dict[str, dict[str, str]] = {
         "spice": "spice:Spice",
         "iaa": "iaa:Iaa",
         "nomp": "nomp:Nomp",
+        "sbl-robust": "sbl_robust:SblRobust",
         "coarray-music": "coarray_music:CoarrayMusic",
         "ml": "ml:Ml",
         "wsf": "ml:Wsf",

@@ -1,5 +1,6 @@
 """`estimate`: any narrowband method on a user's own snapshots."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, cast
@@ -10,8 +11,8 @@ from numpy.typing import ArrayLike
 from sbl_experiments.doa.assessment import Estimate
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.method import Method
-from sbl_experiments.doa.methods.sbl_gridless import SblGridless
 from sbl_experiments.doa.problem import Dictionary, Problem, dictionary_of
+from sbl_experiments.doa.robust.account import accounts
 from sbl_experiments.model import arrays, grids
 from sbl_experiments.model.manifolds import Manifold
 from sbl_experiments.registry import solver_class
@@ -23,7 +24,7 @@ def estimate(
     x: ArrayLike,
     sources: int | None = None,
     *,
-    method: str = "sbl-gridless",
+    method: str = "sbl-robust",
     spacing: float = 0.5,
     positions: ArrayLike | None = None,
     near_field: bool = False,
@@ -39,8 +40,9 @@ def estimate(
     wavelengths. On a line along x, a source at theta degrees from broadside has the response exp(-j 2 pi x sin(theta)).
     On any other array it has exp(j 2 pi p.u), for the unit vector u of its azimuth and elevation; `in_plane` says that
     the elevations are known to be 0. `near_field` finds ranges too. Other keywords are the method's options, which
-    `sblx methods NAME` lists. Without `sources`, the evidence of `sbl-gridless` counts them, whatever the method, and
-    may find none. By default the grid suits the array. Bad input raises `InputError`, a `ValueError`.
+    `sblx methods NAME` lists. Without `sources`, `sbl-robust` counts them, whatever the method, and may find none.
+    What is masked in a masked array is left out. By default the grid suits the array. Bad input raises `InputError`, a
+    `ValueError`.
 
     `calibration` is a file or an array: the channels' complex gains, or a recording of one signal that was fed to all
     of them alike, or that came from `calibration_angle`.
@@ -54,41 +56,56 @@ def estimate(
         from sbl_experiments.doa.calibration import calibrated
 
         raw = calibrated(raw, places, calibration, calibration_angle)
+    channels: Sequence[int] = range(len(places))
+    if np.ma.is_masked(x):
+        raw, channels = _unmasked(raw, np.ma.getmaskarray(x), batch)
+        places = places[channels]
     manifold = Manifold.of(places, elevation=not in_plane, near=bool(near_field), measured=places.ndim > 1)
     dictionary = _dictionary(manifold, grid_step_deg)
     data = _checked(raw, dictionary, batch)
+    _refuse_real(raw)
     if sources is None and batch:
         raise InputError("a batch needs `sources`; to have them counted, give one trial at a time")
-    return estimate_from(data, Problem(dictionary, 1, raw.shape[2]), sources, solver, method, batch)
+    return estimate_from(data, Problem(dictionary, 1, raw.shape[2]), sources, solver, method, batch, channels)
 
 
 def estimate_from(
-    data: Data, problem: Problem, sources: int | None, solver: Method, name: str, batch: bool = False
+    data: Data,
+    problem: Problem,
+    sources: int | None,
+    solver: Method,
+    name: str,
+    batch: bool = False,
+    channels: Sequence[int] | None = None,
 ) -> Estimate:
-    """Run a method, called `name` in messages, on checked data. `sources` replaces the problem's."""
-    if solver.count != "given":
-        if sources is not None:
+    """Run a method, called `name` in messages, on checked data. `sources` replaces the problem's, and `channels` are
+    the user's numbers for the sensors."""
+    if sources is not None:
+        if solver.count != "given":
             raise InputError(f"`count` is {solver.count}, but `sources` gives the number; leave one out")
-        if obstacle := solver.refusal(problem):
-            raise InputError(f"{name} {obstacle}")
-        found = solver.solve(data, problem)
-        return Estimate(found, data, replace(problem, sources=found.points.shape[1]), batch)
-    if sources is None:
-        sources = _count(data, problem)
-    elif not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
-        raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
-    problem = replace(problem, sources=int(sources))
+        if not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
+            raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
+        problem = replace(problem, sources=int(sources))
+    if (np.count_nonzero(data.y[:, 0, 0], axis=1) < 2).any():
+        _refuse_lone_channel(data)
     if obstacle := solver.refusal(problem):
         raise InputError(f"{name} {obstacle}")
-    found = solver.solve(data, problem) if sources else solver.solve_each(data, problem, np.zeros(1, int))
-    return Estimate(found, data, problem, batch)
+    if sources is not None or solver.count != "given":
+        found = solver.solve(data, problem)
+    else:
+        count = accounts(data, problem)[0].count
+        while count > 1 and solver.refusal(replace(problem, sources=count)):
+            count -= 1
+        found = solver.solve_each(data, problem, np.array([count]))
+    if not np.isfinite(found.points).all():
+        raise InputError(f"{name} found no direction in these data; check them and the positions, or take sbl-robust")
+    problem = replace(problem, sources=found.points.shape[1])
+    return Estimate(found, data, problem, batch, channels or range(problem.dictionary.sensors))
 
 
-def _count(data: Data, problem: Problem) -> int:
-    counter = SblGridless()
-    if obstacle := counter.obstacle(problem):
-        raise InputError(f"give `sources`: counting them {obstacle}")
-    return int(counter.count_sources(data, problem, problem)[0])
+def _refuse_lone_channel(data: Data) -> None:
+    if (np.count_nonzero(np.abs(data.y[:, 0]).max(axis=1) > 1e-5, axis=1) < 2).any():
+        raise InputError("only one channel carries a signal, and a direction needs two; check the recording")
 
 
 def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:
@@ -101,6 +118,26 @@ def _as_batch(x: ArrayLike) -> tuple[np.ndarray, bool]:
     if raw.ndim not in (1, 2, 3):
         raise InputError(f"x has shape {raw.shape}; give sensors x snapshots, or trials x sensors x snapshots")
     return (raw, True) if raw.ndim == 3 else (raw.reshape(1, len(raw), -1), False)
+
+
+def _unmasked(raw: np.ndarray, mask: np.ndarray, batch: bool) -> tuple[np.ndarray, list[int]]:
+    """Without the sensors that are masked throughout, and the snapshots in which any other is. Also their rows."""
+    if batch:
+        raise InputError("x is a batch with a mask, which would leave its trials unequal; give one trial at a time")
+    mask = mask.reshape(raw.shape[1:])
+    rows = np.flatnonzero(~mask.all(axis=1))
+    raw = np.ascontiguousarray(raw[:, rows][:, :, ~mask[rows].any(axis=0)])
+    if len(rows) < 2 or not raw.size:
+        raise InputError("the mask of x leaves no whole snapshot on 2 sensors or more; mask less, or fill the gaps")
+    return raw, rows.tolist()
+
+
+def _refuse_real(raw: np.ndarray) -> None:
+    """Real numbers fit a direction and its opposite equally, unless all sensors have the same."""
+    if not (raw[:, :, :4].imag.any() or raw.imag.any()) and np.ptp(raw.real, axis=1).any():
+        raise InputError(
+            "x holds real numbers only, and snapshots are complex. Join I and Q as i + 1j * q; for sound, use `locate`"
+        )
 
 
 def _positions(sensors: int, spacing: float, positions: ArrayLike | None) -> np.ndarray:

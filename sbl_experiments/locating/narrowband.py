@@ -19,7 +19,7 @@ from sbl_experiments.recordings.snapshots import Snapshots, Stretch
 from sbl_experiments.registry import METHODS, solver_class
 from sbl_experiments.support.errors import InputError
 
-DEFAULT_METHOD = "sbl-gridless"
+DEFAULT_METHOD = "sbl-robust"
 # A covariance with no count still needs one to be solved. Nothing that depends on it is reported.
 _NOMINAL_SNAPSHOTS = 1000
 
