@@ -85,7 +85,7 @@ def _search_snapshots(
         gains = calibration.narrowband_gains(
             request, recording.all_channels, recording.channels, places / wavelength, notes
         )
-    return Narrowband(snapshots, places / wavelength, wavelength, gains, request).search
+    return Narrowband(snapshots, places / wavelength, wavelength, gains, recording.channels, request).search
 
 
 def _search_sound(sound: Recording, places: np.ndarray, layout: Layout, request: Request, notes: list[str]) -> Search:

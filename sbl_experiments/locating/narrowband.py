@@ -28,8 +28,15 @@ class Narrowband:
     """`places` are in wavelengths, and `wavelength` is one in the unit of the ranges to report."""
 
     def __init__(
-        self, snapshots: Snapshots, places: np.ndarray, wavelength: float, gains: np.ndarray | None, request: Request
+        self,
+        snapshots: Snapshots,
+        places: np.ndarray,
+        wavelength: float,
+        gains: np.ndarray | None,
+        channels: list[int],
+        request: Request,
     ) -> None:
+        self._channels = channels
         self._snapshots, self._wavelength, self._gains = snapshots, wavelength, gains
         self._method = (request.method or DEFAULT_METHOD).lower()
         if self._method in ("onset", *METHODS["wideband"]) and self._method not in METHODS["doa"]:
@@ -72,7 +79,8 @@ class Narrowband:
         )
 
         def run(method: str, count: int | None) -> Estimate:
-            return estimate_from(data, problem, count, cast(Method, solver_class("doa", method).parse({})), method)
+            solver = cast(Method, solver_class("doa", method).parse({}))
+            return estimate_from(data, problem, count, solver, method, channels=self._channels)
 
         found = run(self._method, sources)
         spectrum = run("beamformer", 1).spectrum if found.spectrum is None else found.spectrum

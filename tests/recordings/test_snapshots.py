@@ -67,7 +67,7 @@ def test_noiseless_data_and_one_snapshot_on_a_plane(answer):
 
 def test_a_dead_channel_is_named(answer):
     np.save("x.npy", snapshots(half_wave(6), [10], 50, 20) * (np.arange(6) != 4)[:, None])
-    assert any("Channel 4 is all zeros" in note for note in answer("x.npy --sources 1")["notes"])
+    assert any("Channel 4 hears nothing" in note for note in answer("x.npy --sources 1")["notes"])
 
 
 def test_a_line_only_method_says_so_on_a_plane(refusal):

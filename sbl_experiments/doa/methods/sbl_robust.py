@@ -55,7 +55,7 @@ class SblRobust(Method):
         return replace(self.solve_given(data, replace(problem, sources=int(counts[0]))), count=counts)
 
     def locate(self, data: Data, problem: Problem) -> Found:
-        grid, space, trials = problem.dictionary.grid.waves, problem.dictionary.space, []
+        grid, trials = problem.dictionary.grid.waves, []
         for account in accounts(data, problem):
             points, fit = account.strongest(problem.sources)
             excess, q = fit.scan_of(fit.sensors.responses(grid).T)
@@ -64,4 +64,5 @@ class SblRobust(Method):
                 spectrum[np.vecdot(grid - wave, grid - wave).argmin()] += power
             std = account.judge(points).deviations[:, 0]
             trials.append((points, account.count >= problem.sources, fit.scored.steps, spectrum, std))
-        return Found(*map(np.array, zip(*trials, strict=True)), space=space)  # type: ignore[misc]
+        points, resolved, steps, spectra, std = map(np.array, zip(*trials, strict=True))
+        return Found(points, resolved, steps, spectra, std)

@@ -128,7 +128,7 @@ class Account:
         responses, powers = sensors.responses(waves) * self.fit.model.gains[:, None], np.ones(len(waves))
         for _ in range(_POWER_STEPS):
             solved = np.linalg.solve((responses * powers) @ responses.conj().T + self.fit.scored.noise, responses)
-            z, q = (np.vecdot(solved, other, axis=0).real for other in (sensors.sample @ solved, responses))
+            z, q = (np.vecdot(solved.T, other.T).real for other in (sensors.sample @ solved, responses))
             powers = powers * np.abs(z / q)
         return powers
 

@@ -44,7 +44,7 @@ class Model:
     @property
     def linked(self) -> bool:
         """Whether any signal arrives by several paths."""
-        return np.count_nonzero(self.mix) > len(self.leads)
+        return int(np.count_nonzero(self.mix)) > len(self.leads)
 
     @property
     def gains(self) -> np.ndarray:

@@ -82,10 +82,10 @@ def simplified(fit: Fit) -> Iterator[Model]:
 def distorted(fit: Fit) -> Iterator[Model]:
     """With errors of each signal's own, if common gains leave too much or echoes may be standing in for them."""
     model, shape = fit.model, (len(fit.model.leads), fit.sensors.count)
-    if fit.flexible and model.distortions is None and 1 < shape[0] < shape[1] and math.prod(shape) <= _MOST_DISTORTIONS:
-        if fit.dispersion > 1 or model.paths > shape[0]:
-            own = model.mix * (np.arange(model.paths)[:, None] == model.leads)
-            yield replace(model.reduced(own), distortions=np.zeros(shape, complex))
+    allowed = fit.flexible and model.distortions is None and math.prod(shape) <= _MOST_DISTORTIONS
+    if allowed and 1 < shape[0] < shape[1] and (fit.dispersion > 1 or model.paths > shape[0]):
+        own = model.mix * (np.arange(model.paths)[:, None] == model.leads)
+        yield replace(model.reduced(own), distortions=np.zeros(shape, complex))
 
 
 def coloured(fit: Fit) -> Iterator[Model]:
@@ -138,7 +138,7 @@ def with_echoes(fit: Fit, flaws: np.ndarray, most: int) -> Iterator[Model]:
 
 
 def _by_least_squares(sensors: Sensors, sample: np.ndarray, model: Model) -> Model:
-    """The mix for these waves: a pivoted Cholesky factor of the amplitudes' covariance, less what is within its error."""
+    """The mix for these waves: a pivoted Cholesky factor of the amplitudes' covariance, less what is within error."""
     responses, paths = sensors.responses(model.waves), model.paths
     leak = np.linalg.inv(responses.conj().T @ responses + 1e-9 * np.eye(paths))
     unmix = leak @ responses.conj().T
@@ -148,7 +148,7 @@ def _by_least_squares(sensors: Sensors, sample: np.ndarray, model: Model) -> Mod
     totals, floors = left.diagonal().real.copy(), noise * leak.diagonal().real
     left = left - noise * leak
     least_coherence = max(1 - math.exp(-6 / sensors.snapshots), 0.01)
-    mix, leads, waiting = np.zeros((paths, paths), complex), [], np.ones(paths, bool)
+    mix, leads, waiting = np.zeros((paths, paths), complex), list[int](), np.ones(paths, bool)
     while waiting.any():
         lead = int(np.where(waiting, left.diagonal().real, -np.inf).argmax())
         waiting[lead], power = False, left[lead, lead].real

@@ -33,7 +33,7 @@ def notes(account: Account, sources: int, channels: Sequence[int]) -> Iterator[s
     if account.count and max(fit.error(GAIN), fit.error(PHASE)) > _NOTABLE and fit.flawed:
         yield (
             f"The channels differ from the array's model by about {DECIBELS_A_NEPER * fit.error(GAIN):.1f} dB and "
-            f"{math.degrees(fit.error(PHASE)):.0f} degrees. The deviations allow for that; `calibration` may lower them."
+            f"{math.degrees(fit.error(PHASE)):.0f} degrees. The deviations allow for that; `calibration` may help."
         )
     if fit.dispersion > 3:
         yield (
