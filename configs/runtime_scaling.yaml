@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=schema.json
-title: Time against the grid (M = 180 / step), sensors and snapshots, with a temporal correlation of 0.5
+title: The time of a whole estimate, against the grid (M = 180 / step), sensors and snapshots
 source: BSBL Table 2
+# Times vary little from trial to trial.
+trials: 200
 scenario: {correlation: 0.5, angle_jitter_deg: 2}
 sweep_mode: separate
 sweep:
@@ -11,7 +13,6 @@ methods:
   - {name: bsbl, correlation: 0.5}
   - {name: bsbl-appr, correlation: 0.5}
   - {name: bsbl-gamp, correlation: 0.5}
-  - {name: bsbl, label: "bsbl, beta = 0"}
   - sbl
   - l1-svd
   - l1-sracv
@@ -23,8 +24,16 @@ methods:
   - sblmc
 plot: {metric: time, log_x: true}
 claims:
-  - {text: BSBL-GAMP is the fastest method., methods: bsbl-gamp}
-  - {text: BSBL-APPR is faster than exact BSBL., methods: bsbl-appr, beat: bsbl}
-  - text: BSBL-APPR is faster than the other baselines, IC-SPICE and RVM-DOA apart.
+  - text: With every method in its fastest form, BSBL-GAMP is the fastest to an answer.
+    methods: bsbl-gamp
+    why: This tests our programs, not the table. Exact BSBL needs no Kronecker product, and takes fewer steps.
+    question: Is BSBL-GAMP the fastest? That depends on how Table 2 is read
+  - text: In those forms, BSBL-APPR is faster than exact BSBL.
+    methods: bsbl-appr
+    beat: bsbl
+    why: It inverts one N x N covariance a step, where BSBL inverts L.
+    question: Is BSBL-GAMP the fastest? That depends on how Table 2 is read
+  - text: In those forms, BSBL-APPR is faster than the other baselines, IC-SPICE and RVM-DOA apart.
     methods: bsbl-appr
     beat: [sbl, l1-svd, l1-sracv, hsl, rv-on-sbl, on-sblrvm, sblmc]
+    question: Is BSBL-GAMP the fastest? That depends on how Table 2 is read

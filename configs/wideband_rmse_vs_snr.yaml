@@ -1,30 +1,41 @@
 # yaml-language-server: $schema=schema.json
 task: wideband
-title: RMSE against SNR, for three chirps
+title: Wideband RMSE against SNR, on data that obey eq. (57) and on chirps
 source: BSBL Fig. 10
+trials: 1000
+scenario: {frame_length: 256}
 sweep:
-  snr_db: {start: -10, stop: 20, step: 5}
+  snr_db: [-10, 0, 10, 20]
+  waveform: [shared, chirp]
 methods:
-  - bsbl
-  - {name: bsbl, label: "bsbl, shared amplitudes (paper)", amplitudes: shared}
+  - {name: bsbl, label: "bsbl, Algorithm 4", amplitudes: shared}
   - jlza-doa
   - w-spsf
   - w-sbl
   - gs-wspsf
   - anm
-  - sbl
-  - norm-music
-  - srp-phat
-  - {name: sbl, label: sbl refined, refine: taylor}
+  - {name: bsbl, label: "bsbl, free amplitudes (ours)"}
+plot: {bound: none}
 claims:
-  - text: Wideband BSBL has a lower RMSE than its five rivals over the range of SNR.
-    methods: "bsbl, shared amplitudes (paper)"
+  - text: On data that obey eq. (57), Algorithm 4 beats its five rivals over the range of SNR.
+    methods: "bsbl, Algorithm 4"
     beat: [jlza-doa, w-spsf, w-sbl, gs-wspsf, anm]
-  - text: Its RMSE falls as the SNR rises.
-    methods: "bsbl, shared amplitudes (paper)"
-    beat: "bsbl, shared amplitudes (paper)"
-    where: {snr_db: 20}
-    beat_where: {snr_db: 0}
-  - text: BSBL with each bin's own amplitudes, which is not the paper's Algorithm 4, beats the five rivals.
-    methods: bsbl
+    where: {waveform: shared}
+    why: Algorithm 4 assumes that a source has the same amplitude in every bin (eq. 57), and these data are made so.
+    question: Does Algorithm 4 beat its five rivals? That depends on the data
+  - text: On chirps, Algorithm 4 beats its five rivals over the range of SNR.
+    methods: "bsbl, Algorithm 4"
     beat: [jlza-doa, w-spsf, w-sbl, gs-wspsf, anm]
+    where: {waveform: chirp}
+    why: A chirp has another amplitude in each bin, which breaks eq. (57). The paper says that it used chirps.
+    question: Does Algorithm 4 beat its five rivals? That depends on the data
+  - text: On chirps, our BSBL with each bin's own amplitudes beats the five rivals over the range of SNR.
+    methods: "bsbl, free amplitudes (ours)"
+    beat: [jlza-doa, w-spsf, w-sbl, gs-wspsf, anm]
+    where: {waveform: chirp}
+    question: Does Algorithm 4 beat its five rivals? That depends on the data
+  - text: On data that obey eq. (57), Algorithm 4's RMSE falls as the SNR rises.
+    methods: "bsbl, Algorithm 4"
+    beat: "bsbl, Algorithm 4"
+    where: {snr_db: 20, waveform: shared}
+    beat_where: {snr_db: 0, waveform: shared}

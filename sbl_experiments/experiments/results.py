@@ -128,8 +128,9 @@ class Results:
         """One row a cell. A folder whose shards were left behind, say in a copy, gives its saved summary."""
         if not self.store.folder.exists() and (saved := saved_table(self.folder, "summary")) is not None:
             return saved
-        rows = [summarise(self.task, cell, self.rows(cell), self.trials[cell.point]) for cell in self.cells]
-        return as_table(self.task, rows, plotted_metrics(self.config))
+        plotted = plotted_metrics(self.config)
+        rows = [summarise(self.task, cell, self.rows(cell), self.trials[cell.point], plotted) for cell in self.cells]
+        return as_table(self.task, rows, plotted)
 
 
 def load_trials(result_dir: str | Path) -> pd.DataFrame:

@@ -57,6 +57,7 @@ class Metric:
     higher_is_better: bool = False
     is_error: bool = True  # and not a cost, such as time
     optional: bool = False  # only some scenarios have it, and the others' summaries leave it out
+    on_request: bool = False  # only a summary whose config plots it has it
 
     @property
     def columns(self) -> tuple[str, str, str]:

@@ -12,8 +12,8 @@ from sbl_experiments.experiments.store import answered
 from sbl_experiments.experiments.tasks.base import Task
 
 
-def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, Any]:
-    """`table` holds the cell's stored trials, of `asked`."""
+def summarise(task: Task, cell: Cell, table: pa.Table, asked: int, plotted: tuple[str, ...]) -> dict[str, Any]:
+    """`table` holds the cell's stored trials, of `asked`. `plotted` names the metrics that the figure shows."""
     rows = answered(table)
     row = {
         "method": cell.label,
@@ -24,13 +24,15 @@ def summarise(task: Task, cell: Cell, table: pa.Table, asked: int) -> dict[str, 
     row["unresolved"] = pc.sum(pc.equal(table["status"], "unresolved"), min_count=0).as_py()
     errors = table["message"].filter(pc.equal(table["status"], "error"))
     del table  # a million rows are worth not holding twice
-    for metric in task.metrics.values():
+    metrics = {name: metric for name, metric in task.metrics.items() if name in plotted or not metric.on_request}
+    for metric in metrics.values():
         row |= zip(metric.columns, metric.interval(rows, row["failures"]), strict=True)
         for bound in metric.bounds:
             variances = rows[bound.variance_column]
             row[bound.column] = np.sqrt(variances.mean()) if len(variances) else np.nan
+    errors_shown = [metrics[name] for name in plotted if metrics[name].heavy_tailed] or list(metrics.values())[:1]
     return row | {
-        "unsettled": any(metric.unsettled(rows) for metric in task.metrics.values()),
+        "unsettled": any(metric.unsettled(rows) for metric in errors_shown),
         "iterations": rows["iterations"].mean() if len(rows["trial"]) else np.nan,
         "trials_asked": 0 if cell.skipped else asked,
         "given": ", ".join(cell.given),

@@ -25,9 +25,10 @@ class WidebandScene(Scene):
     a source has a power of about 1 in a bin, on average, and the noise has 10^(-snr_db/10) in each.
     """
 
-    waveform: Literal["chirp", "noise", "gaussian"] = "chirp"
-    """`chirp` (repeating linear sweeps of the band), `noise` (flat within the band), or `gaussian` (independent
-    amplitudes in each bin and frame, with no signal in time: the model that the bounds assume)."""
+    waveform: Literal["chirp", "noise", "gaussian", "shared"] = "chirp"
+    """`chirp` (repeating linear sweeps of the band), `noise` (flat within the band), `gaussian` (independent
+    amplitudes in each bin and frame, with no signal in time: the model that the bounds assume), or `shared` (the
+    same, but a source has one amplitude for all bins at the origin, as in eq. 57 of the BSBL paper)."""
     band_hz: tuple[float, float] = (800.0, 1200.0)
     """What the sources fill. Methods get the bins whose centres lie in it."""
     sample_rate_hz: float = Field(8000.0, gt=0, le=1e15)
@@ -49,7 +50,7 @@ class WidebandScene(Scene):
         if not self.bins:
             step = self.sample_rate_hz / self.frame_length
             raise SettingError(("band_hz",), f"bins are {step:g} Hz apart and none lies here; raise frame_length")
-        if self.waveform == "gaussian":
+        if self.waveform in ("gaussian", "shared"):
             if self.bits:
                 raise SettingError(("bits",), "samples in time are what is quantised; use waveform: chirp or noise")
             return self
@@ -105,11 +106,13 @@ class WidebandScene(Scene):
         positions, gains = self.draw_flaws(rng, trials)
         streams = Streams(rng)
         gains = gains * self._alive(streams, trials)
-        if self.waveform != "gaussian":
+        if self.waveform in ("chirp", "noise"):
             return self._heard_in_time(rng, streams, positions, gains, points) | truths_of(manifold.space, points)
         count, shape = trials * len(self.bins), (trials, len(self.bins), -1, self.snapshots)
         gaussian = draw_sources(rng, count, self.powers, self.source_correlation, self.beta, self.snapshots)
         data = self._sources(streams, points, gaussian.reshape(shape))
+        if self.waveform == "shared":
+            data["signals"] = np.repeat(data["signals"][:, :1], len(self.bins), axis=1)
         heard = self._flawed(manifold.response_at(positions, points) @ data["signals"], gains)
         noise, levels = self._noise(streams, complex_gaussian(rng, *heard.shape))
         return {"x": heard + np.sqrt(self.noise_variance) * noise} | data | levels

@@ -80,3 +80,13 @@ def test_precision_waits_for_rare_errors_but_not_for_a_rate():
 )
 def test_verdicts(low, high, limit, expected):
     assert verdict(Interval((low + high) / 2, low, high), limit) == expected
+
+
+def test_the_wrapped_error_joins_the_endfires_and_pairs_anew():
+    scored = {
+        "trial": np.arange(2),
+        "true_deg": np.array([[10.0, 88]] * 2),
+        "estimate_deg": np.array([[-89.0, 11], [9, 85]]),
+    }
+    assert METRICS["wrapped"].values(scored) == pytest.approx([(1 + 9) / 2] * 2)
+    assert METRICS["rmse"].values(scored)[0] > 5000

@@ -73,7 +73,7 @@ def test_a_users_function_gets_the_bins_in_the_scenarios_order(tmp_path):
 def test_the_shapes_are_judged_on_the_papers_algorithm(tmp_path):
     run(ROOT / "configs/wideband_spectra.yaml", trials=2, out=tmp_path, figures=tmp_path, jobs=1)
     labels = {finding.method for finding in findings(Results.open(tmp_path / "wideband_spectra"))}
-    assert {label for label in labels if label.startswith("bsbl")} == {"bsbl, shared amplitudes (paper)"}
+    assert {label for label in labels if label.startswith("bsbl")} == {"bsbl, Algorithm 4"}
 
 
 def test_the_measures_of_a_known_spectrum():

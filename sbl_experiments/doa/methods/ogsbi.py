@@ -36,8 +36,8 @@ class Ogsbi(OffGridSolver):
     """The rate of the exponential prior on each variance, for data of unit mean power."""
     svd: bool = True
     """First reduce the data to its K strongest singular vectors (OGSBI-SVD)."""
-    tolerance: Tolerance = 1e-3
-    max_iter: StepLimit = 2000
+    tolerance: Tolerance = 1e-4
+    max_iter: StepLimit = 5000
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary = problem.dictionary

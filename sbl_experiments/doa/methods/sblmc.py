@@ -63,6 +63,7 @@ class Sblmc(OffGridSolver):
     card = Card(
         "Off-grid SBL with unknown mutual coupling",
         "Chen, Cao, Chen and Wang, IEEE Trans. Signal Process., 2019 (arXiv 1804.04460)",
+        reconstruction=True,
         needs=(LINE,),
     )
 
@@ -70,8 +71,8 @@ class Sblmc(OffGridSolver):
     """The number of coupling coefficients, counting the diagonal's. Each costs accuracy where it is not needed."""
     tap_rate: float = Field(0.03, ge=1e-12, le=1e6)
     """The rate of the Gamma prior on each tap's precision: about the squared size of a tap that is expected."""
-    tolerance: Tolerance = 1e-3
-    max_iter: StepLimit = 1000
+    tolerance: Tolerance = 1e-4
+    max_iter: StepLimit = 5000
 
     def infer(self, data: Data, problem: Problem) -> tuple[Fit, np.ndarray]:
         """The fit, and the trials x `taps` coupling coefficients, of which the first is 1."""

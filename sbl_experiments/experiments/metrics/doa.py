@@ -39,6 +39,19 @@ def _separated(rows: Arrays) -> np.ndarray:
     return errors_deg(rows).max(axis=1) < gap / 2
 
 
+def _wrapped_squares(rows: Arrays) -> np.ndarray:
+    """Each trial's mean squared error with broadside angles on a circle of 180 degrees, where +90 is -90.
+
+    On a circle the best pairing is one of the cyclic shifts of the sorted angles. A trial with a wrong or varying
+    count keeps its plain error.
+    """
+    plain, truths = np.mean(errors_deg(rows) ** 2, axis=1), np.sort(rows["true_deg"])
+    estimates = np.sort((rows["estimate_deg"][:, : truths.shape[1]] + 90) % 180 - 90)
+    shifts = (np.roll(estimates, shift, axis=1) for shift in range(truths.shape[1]))
+    wrapped = np.min([np.mean(((shifted - truths + 90) % 180 - 90) ** 2, axis=1) for shifted in shifts], axis=0)
+    return np.where(np.equal(*counts(rows)), np.fmin(wrapped, plain), plain)
+
+
 def _range_errors(rows: Arrays) -> np.ndarray:
     if "true_range" not in rows:
         return np.full(len(rows["true_deg"]), np.nan)
@@ -60,6 +73,15 @@ _METRICS = {
             Bound("uncorrelated_crb_deg", "Uncorrelated CRB", "uncorrelated_crb_deg2"),
         ),
         floor=1e-6,
+    ),
+    # For a half-wavelength line, whose responses at the two endfires are the same.
+    "wrapped": Metric(
+        "wrapped_rmse_deg",
+        "RMSE with ±90° joined (degrees)",
+        "root mean",
+        _wrapped_squares,
+        floor=1e-6,
+        on_request=True,
     ),
     "median": Metric("median_abs_deg", "Median error (degrees)", "median", errors_deg, floor=1e-6),
     "outliers": Metric(

@@ -18,7 +18,9 @@ def why_no_bound(scenario: Scene) -> str:
         return "the data are quantised"
     if scenario.count_varies:
         return "there is no source" if scenario.sources == 0 else "the number of sources varies"
-    if getattr(scenario, "waveform", "gaussian") != "gaussian":
+    if (waveform := getattr(scenario, "waveform", "gaussian")) == "shared":
+        return "the bins share their amplitudes, and so are not independent"
+    if waveform != "gaussian":
         return "the bins and frames of a signal in time are not independent"
     if scenario.angles_can_degenerate:
         return "the angles come arbitrarily near each other or endfire, where it has no finite mean"
