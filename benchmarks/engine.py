@@ -45,8 +45,12 @@ def _start_up(folder: _Folder) -> Iterator[list[str]]:
     yield ["`sblx --help`", f"{min(command_cost([*SBLX, '--help'])[0] for _ in range(3)):.2f} s"]
     demo = [*SBLX, "run", ROOT / "configs" / "rmse_vs_snr.yaml"]
     options = {"cwd": folder.path, "env": os.environ | {"NUMBA_CACHE_DIR": str(folder.path / "compiled")}}
-    first, warm, stored = (command_cost([*demo, "--out", out], **options)[0] for out in ("cold", "warm", "warm"))
-    yield ["`rmse_vs_snr`: first ever; compiled; already stored", f"{first:.0f} s; {warm:.1f} s; {stored:.1f} s"]
+    few = (command_cost([*demo, "--trials", 200, "--out", out], **options)[0] for out in ("cold", "warm", "warm"))
+    yield ["`rmse_vs_snr`, 200 trials: first ever; compiled; already stored", "; ".join(f"{s:.1f} s" for s in few)]
+    whole = command_cost([*demo, "--out", "whole"], **options)[0]
+    summary = pd.read_parquet(folder.path / "whole/rmse_vs_snr/summary.parquet")
+    solving = (summary["cpu_s_per_trial"] * summary["trials"]).sum()
+    yield ["The same, 5,000 trials: the run; the solvers' CPU time", f"{whole:.0f} s; {solving:.0f} s"]
 
 
 def _scaling(folder: _Folder) -> Iterator[list[str]]:

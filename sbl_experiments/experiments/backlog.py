@@ -7,8 +7,8 @@ from dataclasses import replace
 from sbl_experiments.experiments.plan import Job
 from sbl_experiments.experiments.worker import Outcome, Unit, error_rows
 
-# A piece is what an interruption can lose, and what a worker waits for at the end.
-_PIECE_SECONDS = 0.4
+# A piece is what an interruption can lose, and each costs some time to store. So they lengthen as the run goes on.
+_SHORTEST_SECONDS, _LONGEST_SECONDS, _SHARE_OF_RUN = 0.4, 2.0, 0.1
 _FIRST_TRIALS = 10
 _MAX_PIECE_TRIALS = 20_000
 # Past this many workers the pieces grow, since one process stores them all.
@@ -31,6 +31,7 @@ class Backlog:
         self._deaths: Counter[tuple[str, int]] = Counter()
         self._killers: set[str] = set()
         self._survivors: set[str] = set()
+        self._spent_seconds = 0.0
 
     @property
     def is_empty(self) -> bool:
@@ -50,6 +51,7 @@ class Backlog:
     def finish(self, outcome: Outcome, piece: Unit) -> None:
         """A piece is done."""
         self._seconds[piece.jobs[0].key] = outcome.seconds_per_trial
+        self._spent_seconds += outcome.seconds_per_trial * (piece.stop - piece.start)
         self._survivors.update(map(_method, piece.jobs))
         self._keep(outcome)
 
@@ -80,7 +82,9 @@ class Backlog:
     def _length(self, unit: Unit) -> int:
         if not self._seconds:
             return _FIRST_TRIALS
-        key, duration = unit.jobs[0].key, _PIECE_SECONDS * max(1, self.workers / _MANY_WORKERS)
+        key, so_far = unit.jobs[0].key, self._spent_seconds / self.workers
+        duration = min(max(_SHORTEST_SECONDS, _SHARE_OF_RUN * so_far), _LONGEST_SECONDS)
+        duration *= max(1, self.workers / _MANY_WORKERS)
         seconds = self._seconds.get(key, next(reversed(self._seconds.values())))
         length = int(min(_MAX_PIECE_TRIALS, duration / (seconds + 1e-9)))
         if key not in self._seconds:  # another point's speed is only a guess

@@ -6,14 +6,17 @@ import ntpath
 import os
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from sbl_experiments.cli.app import main
-from sbl_experiments.experiments import memory
+from sbl_experiments.experiments import memory, worker
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.worker import Unit, compute
+from sbl_experiments.support.compile_turns import turn
+from sbl_experiments.support.locks import exclusive
 from sbl_experiments.workflow import load_plan
 
 OWN = {"name": "own.py:estimate", "label": "own"}
@@ -102,3 +105,23 @@ def test_a_summary_that_a_spreadsheet_holds_open_is_named(study, monkeypatch):
     monkeypatch.setattr(Path, "unlink", unlink)
     printed = study.run(code=2)
     assert all(part in printed for part in ("summary.csv", "close any program"))
+
+
+def test_a_worker_compiles_another_method_while_one_is_being_compiled_elsewhere(study, monkeypatch):
+    jobs = tuple(load_plan({"methods": [OWN, OWN | {"label": "b", "bias": 1}]}, Engine(1)).jobs.values())
+    first, second = (job.key for job in jobs)
+    reached, real = [], worker.answer
+    with ExitStack() as elsewhere:
+        elsewhere.enter_context(exclusive(study.folder / first))
+
+        def answer(task, job, data):
+            with turn(study.folder / job.key):
+                reached.append(job.key)
+            elsewhere.close()
+            return real(task, job, data)
+
+        monkeypatch.setattr(worker, "answer", answer)
+        monkeypatch.setattr(worker, "_warmed", set())
+        outcome = compute(Unit("doa", 0, jobs, 0, 2))
+    assert reached[:2] == [second, first]
+    assert all((columns["status"] == "ok").all() for columns in outcome.columns.values())
