@@ -7,6 +7,7 @@ import pytest
 
 from sbl_experiments import load_trials, run
 from sbl_experiments.experiments.own import dependencies
+from sbl_experiments.experiments.own.finding import find_code
 from sbl_experiments.experiments.own.session import SessionCode
 
 AT_ZERO = {"angles_deg": 0}
@@ -118,3 +119,14 @@ def test_a_hidden_file_is_watched_but_not_passed_on(study):
         study.write(".env", key)
         assert error_and_reuse(study, "m.py:f") == (len(key), False)
     assert {path.name for path in (study.results / "code").rglob("*")} == {"m.py", "study.yaml", "kept.json"}
+
+
+def test_a_worker_without_the_files_runs_the_copy_that_came_with_the_work(study):
+    study.write("data/w.txt", "4")
+    study.write("lab/m.py", "W = float(open(__file__[:-4] + '../data/w.txt').read())\ndef f(x, k): return W")
+    code = find_code("lab/m.py:f", study.folder)
+    for folder in ("data", "lab"):
+        shutil.rmtree(folder)
+    held = code.load()
+    assert held.target(None, 1) == 4
+    assert study.folder / "data/w.txt" in {code.files.original(path, held.root) for path in held.reads.files}
