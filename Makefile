@@ -8,7 +8,7 @@ endif
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python .venv --constraints constraints.txt --editable
 CONFIGS := $(wildcard configs/*.yaml)
 
-.PHONY: install demo test lint smoke figures docs bench weights constraints versions
+.PHONY: install demo test lint smoke figures recheck docs bench weights constraints versions
 
 install: .venv/installed-dev
 
@@ -31,6 +31,10 @@ smoke: .venv/installed
 
 figures: .venv/installed
 	$(BIN)/sblx run $(CONFIGS)
+	$(BIN)/sblx report
+
+recheck: .venv/installed
+	$(BIN)/sblx recheck $(dir $(wildcard results/*/manifest.json))
 	$(BIN)/sblx report
 
 docs: .venv/installed
