@@ -27,8 +27,8 @@ def judge(results: Results) -> list[Finding]:
         for method in claim.methods:
             for rival in rivals:
                 ratio, points, note = _pooled_ratio(results, claim, resamplers[name], method, rival)
-                outcome = verdict(ratio, limit, claim.equivalent_within)
-                findings.append(Finding(claim.text, method, rival, name, points, *ratio, limit, outcome, note))
+                outcome = verdict(ratio, limit, claim.equivalent_within), note, claim.equivalent_within
+                findings.append(Finding(claim.text, method, rival, name, points, *ratio, limit, *outcome))
     reading = f"{__package__}.readings.{results.config.plot.picture}"
     if results.config.plot.picture and find_spec(reading):
         findings += import_module(reading).findings(results)

@@ -1,6 +1,6 @@
 """From the interval of a ratio of losses to a verdict, by one rule for `sblx compare` and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ EQUIVALENT = "equivalent"
 UNDECIDED = "too close to call"
 NOT_JUDGED = "not judged"  # a method was left out, or too few trials were answered
 FAILS = "does not hold"
-# A claim has the last of these that any of its comparisons has.
+# From the best for a claim to the worst.
 VERDICTS = (HOLDS, EQUIVALENT, UNDECIDED, NOT_JUDGED, FAILS)
 # With fewer trials, the bootstrap's interval is too narrow to decide anything.
 MIN_TRIALS = 20
@@ -33,6 +33,7 @@ class Finding(NamedTuple):
     limit: float  # the ratio below which the claim holds
     verdict: str
     note: str = ""  # why it is not judged, or which method raised errors
+    equivalent_within: float = EQUIVALENT_WITHIN
 
 
 def verdict(ratio: Interval, limit: float = 1.0, within: float = EQUIVALENT_WITHIN) -> str:
@@ -53,6 +54,13 @@ def verdict(ratio: Interval, limit: float = 1.0, within: float = EQUIVALENT_WITH
     return EQUIVALENT if equivalent else UNDECIDED
 
 
-def overall(findings: Iterable[Finding]) -> str:
-    """A claim holds if all its comparisons do, and does not if any fails."""
-    return max((finding.verdict for finding in findings), key=VERDICTS.index)
+def overall(findings: Sequence[Finding]) -> str:
+    """A claim has the worst verdict of its comparisons.
+
+    Once one is a tie, the claim can at best be a tie. So another that is either a win or a tie leaves nothing open.
+    """
+    verdicts = {finding.verdict for finding in findings}
+    undecided = (finding for finding in findings if finding.verdict == UNDECIDED)
+    if EQUIVALENT in verdicts and all(each.ratio_high <= 1 + each.equivalent_within for each in undecided):
+        verdicts.discard(UNDECIDED)
+    return max(verdicts, key=VERDICTS.index)

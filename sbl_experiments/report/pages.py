@@ -32,7 +32,7 @@ is 1, unless the claim has a margin.
 | --- | --- |
 | {HOLDS} | Every comparison's interval is below its limit. |
 | {FAILS} | At least one is wholly above it. |
-| {EQUIVALENT} | None fails, and at least one lies within {EQUIVALENT_WITHIN:.0%} of 1 (or the claim's \
+| {EQUIVALENT} | None can be a loss, and at least one lies within {EQUIVALENT_WITHIN:.0%} of 1 (or the claim's \
 `equivalent_within`): a tie. |
 | {UNDECIDED} | None fails, and at least one is too wide to say. More trials would tell. |
 | {UNSETTLED} | `sblx recheck` gave another verdict, on another seed and with tolerances ten times tighter. |

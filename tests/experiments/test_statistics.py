@@ -5,7 +5,7 @@ from scipy.stats import binomtest, chi2
 from sbl_experiments.experiments.metrics.doa import VIEW
 from sbl_experiments.experiments.statistics import Interval, skewed_mean, wilson
 from sbl_experiments.experiments.tasks.pairing import pair
-from sbl_experiments.experiments.verdicts import verdict
+from sbl_experiments.experiments.verdicts import Finding, overall, verdict
 from sbl_experiments.model.scene import Scene
 
 METRICS = VIEW.metrics
@@ -90,3 +90,18 @@ def test_the_wrapped_error_joins_the_endfires_and_pairs_anew():
     }
     assert METRICS["wrapped"].values(scored) == pytest.approx([(1 + 9) / 2] * 2)
     assert METRICS["rmse"].values(scored)[0] > 5000
+
+
+@pytest.mark.parametrize(
+    ("intervals", "expected"),
+    [
+        ([(0.5, 0.9), (0.99, 1.01)], "equivalent"),
+        ([(0.5, 1.01), (0.99, 1.01)], "equivalent"),
+        ([(0.5, 1.2), (0.99, 1.01)], "too close to call"),
+        ([(0.5, 1.01), (0.5, 0.9)], "too close to call"),
+        ([(1.1, 1.2), (0.99, 1.01), (np.nan, np.nan)], "does not hold"),
+    ],
+)
+def test_a_claims_verdict(intervals, expected):
+    ratios = [Interval(low, low, high) for low, high in intervals]
+    assert overall([Finding("", "", "", "", 1, *ratio, 1.0, verdict(ratio)) for ratio in ratios]) == expected
