@@ -89,7 +89,7 @@ def _search_snapshots(
 
 
 def _search_sound(sound: Recording, places: np.ndarray, layout: Layout, request: Request, notes: list[str]) -> Search:
-    from sbl_experiments.locating.listening import Wideband, default_band
+    from sbl_experiments.locating.listening import search_of
 
     request.refuse("sound", "dc")
     if not layout.in_metres:
@@ -107,14 +107,7 @@ def _search_sound(sound: Recording, places: np.ndarray, layout: Layout, request:
     speed = layout.speed(places, min(sound.rate_hz / 2, 20e3))
     if request.calibration is not None:
         calibration.equalise(sound, request, places, speed, notes)
-    band_hz = request.band_hz or default_band(places, sound.rate_hz, speed)
-    heard = Wideband(sound, places, band_hz, speed, request.method, notes)
-    if sound.length < heard.shortest:
-        raise InputError(
-            f"{sound.name} has {sound.length:,} samples, but this band on this array needs {heard.shortest:,}; "
-            "give a longer recording or a wider `band_hz`, and positions in metres"
-        )
-    return Search(heard.finder, heard.shortest, heard.space, heard.method, heard.description)
+    return search_of(sound, places, speed, request)
 
 
 def _window_edges(seconds: float, recording: Recording, shortest: int) -> list[int]:

@@ -20,6 +20,12 @@ def steering(positions: np.ndarray, directions: np.ndarray, ranges: np.ndarray |
     return np.exp(-2j * np.pi * paths(positions, directions, ranges))
 
 
+def phasors(lengths: np.ndarray) -> np.ndarray:
+    """The responses for `paths` in wavelengths. Single precision stays single, and is many times faster."""
+    phase = -2 * np.pi * lengths
+    return np.cos(phase) + 1j * np.sin(phase)
+
+
 def paths(positions: np.ndarray, directions: np.ndarray, ranges: np.ndarray | None) -> np.ndarray:
     """|r u - p| - r, shaped as `steering`, in a form that stays exact as r grows. It is -p.u for a far source."""
     far = -positions @ directions.mT

@@ -13,10 +13,11 @@ _CELLS_A_SEGMENT = 64
 _MOST_SEGMENTS = 400
 # A bin this far below its frame's strongest may hold only that one's leakage, whose phases are another frequency's.
 _LEAKAGE = 1e-4
-# Without any onset, all cells count alike.
-_LEAST_WEIGHT = 1e-6
-# A sensor this far below the median power is taken to be dead.
-_DEAD = 1e-4
+_SIDELOBE = 0.03  # likewise, below the mean of the bins around it
+# The power of the ratio by which a cell counts for less if its bin was already loud, and so still rings.
+_RINGING = 0.35
+# Without any onset, as in a siren, the loud cells count.
+_LOUDNESS = 3e-4
 
 
 class Cells(NamedTuple):
@@ -24,58 +25,58 @@ class Cells(NamedTuple):
 
     x: np.ndarray  # S x C x N
     weights: np.ndarray  # S x C; 0 marks an unused place
-    bins: np.ndarray  # S x C
+    places: np.ndarray  # S x C: the frequency of each cell's sound, in bins from the first
     power: np.ndarray  # J x N: the mean over all frames, picked or not
-
-    @property
-    def live(self) -> np.ndarray:
-        """N flags: False for a sensor that is silent or nearly so."""
-        power = self.power.sum(axis=0)
-        return power > _DEAD * np.median(power)
 
 
 class CellPicker:
     """`add` a recording's frames in order, then ask for the `cells`.
 
-    A cell's weight is its frequency times ln(power / recent power)^2, where the power rose. Each segment keeps its
-    weightiest cells. Too many segments are thinned by priority sampling (by weight over a random number), which keeps
-    sums of weights unbiased, so that a quiet talker's share does not depend on the recording's length.
+    A cell's weight is its bin's emphasis times ln(power / recent power)^2, where the power rose, and is less if the bin
+    was loud before. Each segment keeps its weightiest cells. Too many segments are thinned by priority sampling (by
+    weight over a random number), which keeps sums of weights unbiased, so that a quiet talker's share does not depend
+    on the recording's length.
     """
 
-    def __init__(self, wavenumbers: np.ndarray) -> None:
-        self._emphasis = wavenumbers / wavenumbers.max()
+    def __init__(self, emphasis: np.ndarray, floor: np.ndarray) -> None:
+        """For each of J bins, a factor of its cells' weights, and the power at one sensor that a cell must exceed."""
+        self._emphasis, self._floor = emphasis, floor
         self._recent: np.ndarray | None = None
         self._kept: list[np.ndarray] = []
         self._energy: np.ndarray | float = 0.0
         self._frames = self._segments = 0
 
     def add(self, frames: np.ndarray) -> None:
-        """J x N x T."""
+        """(J + 2) x N x T, with a bin more at either end."""
+        wider, frames = frames, frames[1:-1]
         bins, _, count = frames.shape
         power = np.square(frames.real, dtype=float) + np.square(frames.imag, dtype=float)
         self._energy += power.sum(axis=2)
         self._frames += count
-        weights = np.pad(self._weights(power.sum(axis=1).T), ((0, -count % SEGMENT_FRAMES), (0, 0)))
+        weights = np.pad(self._weights(power.mean(axis=1).T), ((0, -count % SEGMENT_FRAMES), (0, 0)))
         weights = weights.reshape(-1, SEGMENT_FRAMES * bins)
-        places = min(_CELLS_A_SEGMENT, weights.shape[1])
-        best = np.argpartition(weights, -places, axis=1)[:, -places:]
+        most = min(_CELLS_A_SEGMENT, weights.shape[1])
+        best = np.argpartition(weights, -most, axis=1)[:, -most:]
         weights, segments = np.take_along_axis(weights, best, axis=1), np.arange(len(best))
         frame = np.minimum(best // bins + SEGMENT_FRAMES * segments[:, None], count - 1)
         # Multiples of the golden ratio stand in for random numbers.
         lots = 1 - (self._segments + segments) * (5**0.5 - 1) / 2 % 1
         self._segments += len(segments)
-        new = [weights.sum(axis=1) / lots, frames[best % bins, :, frame], weights, best % bins]
+        below, x, above = (wider[best % bins + shift, :, frame].astype(complex) for shift in range(3))
+        places = best % bins + _offsets(below, x, above)
+        weights = weights * (np.abs(places - best % bins) < 2) * (places > -0.5) * (places < bins - 0.5)
+        new = [weights.sum(axis=1) / lots, x, weights, places]
         kept = [np.concatenate(parts) for parts in zip(self._kept, new, strict=True)] if self._kept else new
         order = np.argsort(-kept[0], kind="stable")[: _MOST_SEGMENTS + 1]
         self._kept = [part[order] for part in kept]
 
     def cells(self) -> Cells:
         """Those of all the frames so far."""
-        priorities, x, weights, bins = self._kept
+        priorities, x, weights, places = self._kept
         if len(x) > _MOST_SEGMENTS and priorities[-1] > 0:
-            x, weights, bins = x[:-1], weights[:-1], bins[:-1]
+            x, weights, places = x[:-1], weights[:-1], places[:-1]
             weights = weights * np.maximum(1, priorities[-1] / weights.sum(axis=1, keepdims=True))
-        return Cells(x, weights, bins, np.asarray(self._energy) / self._frames)
+        return Cells(x, weights, places, np.asarray(self._energy) / self._frames)
 
     def _weights(self, power: np.ndarray) -> np.ndarray:
         """Both are T x J."""
@@ -90,4 +91,15 @@ class CellPicker:
         self._recent = recent
         before += _LEAKAGE * smooth.max(axis=1, keepdims=True) + 1e-300
         rise = np.log(np.maximum(smooth / before, 1))
-        return (rise**2 + _LEAST_WEIGHT) * self._emphasis * (power > 0)
+        quiet = np.quantile(smooth[::2], 0.1, axis=0, method="lower") + 1e-6 * smooth.max(axis=0) + 1e-300
+        weights = rise**2 * (1 + before / quiet) ** -_RINGING + _LOUDNESS * np.log1p(power / quiet) ** 2
+        return weights * self._emphasis * (power > np.maximum(self._floor, _SIDELOBE * smooth))
+
+
+def _offsets(below: np.ndarray, x: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """How many bins from a cell's centre its sound lies, from ... x N values under a Hann taper. Exact for a tone.
+
+    A whistle or a siren spills into the bins beside its own, where its phases would otherwise mean another direction.
+    """
+    smooth = below + 2 * x + above
+    return 2 * np.vecdot(smooth, above - below).real / (np.vecdot(smooth, smooth).real + 1e-300)

@@ -9,30 +9,36 @@ which is 1 for that plane wave alone and has the mean 1 / N in the background, w
 (Q = I) instead finds more of a diffuse field at broadside, and that is what pulls its estimates there.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from itertools import pairwise
 
 import numpy as np
 
-from sbl_experiments.kernels.sky import aperture, distances, responses
+from sbl_experiments.doa.audio.search import Height, Search
+from sbl_experiments.model.arrays import distances
 
 # Candidates for e, from a live room with good microphones to no room at all.
-_WHITE_LEVELS = (0.02, 0.06, 0.2, 0.6, 2.0, 20.0, 1000.0)
+_WHITE_LEVELS = (0.0005, 0.004, 0.02, 0.06, 0.2, 0.6, 2.0, 20.0, 1000.0)
 _FIRST_LEVEL = 0.06
+
+
+def diffuse_modes(positions: np.ndarray, wavenumbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """G's J x N eigenvalues and J x N x N eigenvectors."""
+    levels, modes = np.linalg.eigh(np.sinc(2 * wavenumbers[:, None, None] * distances(positions)))
+    return np.maximum(levels, 0), modes
 
 
 class Field:
     """C cells, in order of their bins, on an array."""
 
-    def __init__(self, x: np.ndarray, bins: np.ndarray, positions: np.ndarray, wavenumbers: np.ndarray) -> None:
-        """`x` is C x N; `positions` is N x D, in the unit of which `wavenumbers` are the inverse."""
-        self.bins, self.sensors = bins, x.shape[1]
-        self._positions = wavenumbers[:, None, None] * (positions - positions.mean(axis=0))
+    def __init__(self, x: np.ndarray, bins: np.ndarray, search: Search, wavenumbers: np.ndarray) -> None:
+        """`x` is C x N, and `bins` holds each cell's place in `wavenumbers`."""
+        self.bins, self.sensors, self._search, self._wavenumbers = bins, x.shape[1], search, wavenumbers
         self._edges = np.searchsorted(bins, np.arange(len(wavenumbers) + 1))
-        self._levels, self._modes = np.linalg.eigh(np.sinc(2 * wavenumbers[:, None, None] * distances(positions)))
+        self._levels, self._modes = diffuse_modes(search.positions, wavenumbers)
         self._x = _unit(np.concatenate([x[cells] @ self._modes[j] for j, cells in self.by_bin()]).astype(complex))
-        self._apertures = aperture(positions) * wavenumbers
+        self._apertures = search.aperture * wavenumbers
         self._whiten(_FIRST_LEVEL)
 
     @property
@@ -48,39 +54,46 @@ class Field:
         """Each bin that has cells, with those."""
         return ((j, slice(*ends)) for j, ends in enumerate(pairwise(self._edges)) if ends[0] < ends[1])
 
-    def agreement(self, directions: np.ndarray) -> np.ndarray:
-        """C x K, for a few directions."""
-        return np.abs(self._atoms(directions)[self.bins] @ self._z.conj()[:, :, None])[..., 0] ** 2
+    def agreement(self, waves: np.ndarray) -> np.ndarray:
+        """C x K, for a few waves."""
+        return np.abs(self._atoms(waves)[self.bins] @ self._z.conj()[:, :, None])[..., 0] ** 2
 
-    def scan(self, directions: np.ndarray) -> np.ndarray:
-        """`agreement` for a whole grid, in single precision."""
-        found, grid = np.empty((len(self.bins), len(directions)), np.float32), directions.astype(np.float32)
+    def scan(self) -> np.ndarray:
+        """`agreement` for the whole grid, in single precision."""
+        found = np.empty((len(self.bins), len(self._search.grid.waves)), np.float32)
         for j, cells in self.by_bin():
-            atoms = responses(self._positions[j].astype(np.float32), grid) @ self._whitener[j].astype(np.complex64)
+            atoms = self._search.table(self._wavenumbers[j]) @ self._whitener[j].astype(np.complex64)
             overlaps = self._z[cells].conj().astype(np.complex64) @ _unit(atoms).T
             found[cells] = np.square(overlaps.real) + np.square(overlaps.imag)
         return found
 
-    def total(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """`weights @ agreement(directions)` as a function whose cost does not depend on C."""
+    def total(self, weights: np.ndarray) -> Height:
+        """`weights @ agreement(waves)` as a function whose cost does not depend on C."""
         sums = np.zeros(self._modes.shape, complex)
         for j, cells in self.by_bin():
             sums[j] = (self._z[cells].conj().T * weights[cells]) @ self._z[cells]
 
-        def height(directions: np.ndarray) -> np.ndarray:
-            atoms = self._atoms(directions)
+        def height(waves: np.ndarray) -> np.ndarray:
+            atoms = self._atoms(waves)
             return np.vecdot(atoms, atoms @ sums).real.sum(axis=0)
 
         return height
 
-    def fit_background(self, direction: np.ndarray, weights: np.ndarray) -> bool:
+    def information(self, wave: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """D x D: how sharply `total` falls around this wave, if its cells held nothing else."""
+        atoms = self._atoms(wave[None])[:, 0]
+        slopes = self._search.slopes(lambda waves: self._atoms(waves).swapaxes(0, 1), wave)
+        slopes -= np.vecdot(atoms, slopes)[..., None] * atoms
+        return 2 * np.einsum("j,ajn,bjn->ab", np.bincount(self.bins, weights, len(atoms)), slopes.conj(), slopes).real
+
+    def fit_background(self, wave: np.ndarray, weights: np.ndarray) -> bool:
         """Choose e by the likelihood of what one source leaves of its cells, and say whether it changed.
 
         Each cell has its own unknown scale. Two sensors leave one number, which says nothing about e.
         """
         if self.sensors == 2:
             return False
-        atoms = (responses(self._positions, direction[None]) @ self._modes)[self.bins, 0]
+        atoms = (self._search.responses(self._wavenumbers, wave[None]) @ self._modes)[self.bins, 0]
         along, energies, overlaps = np.abs(atoms) ** 2, np.abs(self._x) ** 2, atoms.conj() * self._x
 
         def cost(white: float) -> float:
@@ -94,12 +107,12 @@ class Field:
         self._whiten(best)
         return best != _FIRST_LEVEL
 
-    def without(self, directions: np.ndarray) -> "Field":
+    def without(self, waves: np.ndarray) -> "Field":
         """What is left of each cell once these K < N - 1 plane waves are projected out of it."""
-        basis = np.linalg.qr(self._atoms(directions).mT)[0]
+        basis = np.linalg.qr(self._atoms(waves).mT)[0]
         along, rest = basis.conj() @ basis.mT, copy(self)
         left = np.concatenate([self._z[cells] - self._z[cells] @ along[j] for j, cells in self.by_bin()])
-        rest._z, rest.sensors = _unit(left + 1e-9 * self._z), self.sensors - len(directions)
+        rest._z, rest.sensors = _unit(left + 1e-9 * self._z), self.sensors - len(waves)
         # Steering vectors keep a little of that part, or one beside a removed wave would fit that wave's small errors.
         rest._whitener = self._whitener - 0.9 * self._whitener @ along
         return rest
@@ -108,8 +121,8 @@ class Field:
         self._white, scales = white, (self._levels + white) ** -0.5
         self._whitener, self._z = self._modes * scales[:, None], _unit(self._x * scales[self.bins])
 
-    def _atoms(self, directions: np.ndarray) -> np.ndarray:
-        return _unit(responses(self._positions, directions) @ self._whitener)
+    def _atoms(self, waves: np.ndarray) -> np.ndarray:
+        return _unit(self._search.responses(self._wavenumbers, waves) @ self._whitener)
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

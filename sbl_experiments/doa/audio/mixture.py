@@ -1,29 +1,30 @@
 """Share the picked cells out among sources, and find each source's direction from its own cells."""
 
 import math
+from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sbl_experiments.doa.audio.cells import Cells
+from sbl_experiments.doa.audio.delays import delay_fit
 from sbl_experiments.doa.audio.field import Field
-from sbl_experiments.kernels.sky import Sky, Sources, angle_spread, climb
+from sbl_experiments.doa.audio.search import Search
+from sbl_experiments.doa.audio.significance import significant_among
+from sbl_experiments.doa.audio.source import Source
+from sbl_experiments.doa.audio.uncertainty import Uncertainty
 
 # A cell belongs to no source if each agrees with it this much less than the best direction does.
 _MARGIN = 0.15
 _SHARPNESS = 20.0
 # The grid search holds cells x directions numbers.
 _SCAN_SIZE, _LEAST_CELLS = 8_000_000, 1000
-_ERROR_BANDS = 8
-_STEP = 1e-3  # of finite differences
-# Early echoes shift a source by about this many beamwidths, times the share of its cells that is not direct sound.
-_ECHO_SHIFT = 0.05
-# To be significant: the least excess agreement, in standard deviations of chance and on average; the least gain.
-_ALONE, _AMONG_OTHERS, _LEAST_GAIN = (7.0, 0.05), (15.0, 0.1), 0.035
-_MOST_SOURCES = 8
 # A masked source displaces one that is this many beamwidths from another, or any if its own excess is this clear.
 _TWIN, _CLEAR_EXCESS = 0.15, 0.25
+# A tabled wavenumber is at most one part in this many from the next.
+_STEPS_TO_ZERO = 24
+MOST_SOURCES = 8
 
 
 class Mixture:
@@ -35,82 +36,113 @@ class Mixture:
     from simulated rooms.
     """
 
-    def __init__(self, cells: Cells, positions: np.ndarray, wavenumbers: np.ndarray, sky: Sky) -> None:
-        """At least two sensors must be live. `positions` and `wavenumbers` are as for `Field`."""
-        self._sky, self._bin_count = sky, len(wavenumbers)
-        room = max(_SCAN_SIZE // len(sky.directions), _LEAST_CELLS)
-        self.live = live = cells.live
-        self.power = cells.power[:, live].mean(axis=1)  # of each bin, at one sensor
-        weights = cells.weights * cells.x[..., live].any(axis=-1) * _trusted(cells.power)[cells.bins]
+    def __init__(self, cells: Cells, search: Search, wavenumbers: np.ndarray, power: float) -> None:
+        """Some cell must have weight. `power` is the mean square of the band at one sensor."""
+        self._search, self._power = search, power
+        room = max(_SCAN_SIZE // len(search.grid.waves), _LEAST_CELLS)
+        weights = cells.weights * cells.x.any(axis=-1)
         best = np.argsort(-weights, axis=None, kind="stable")[: min(room, np.count_nonzero(weights))]
-        picked = np.unravel_index(best[np.argsort(cells.bins.flat[best], kind="stable")], weights.shape)
+        picked = np.unravel_index(best[np.argsort(cells.places.flat[best], kind="stable")], weights.shape)
         self._segments = np.unique(picked[0], return_inverse=True)[1]
         self._weights = weights[picked] / weights[picked].sum()
         self._segment_weights = np.bincount(self._segments, self._weights)
         order = np.argsort(self._segments, kind="stable")
         self._members = np.split(order, np.cumsum(np.bincount(self._segments))[:-1])
-        x = cells.x[picked][:, live] / _gains(cells.power[:, live])
-        self._energies = np.vecdot(x, x).real
-        self._field = Field(x, cells.bins[picked], positions[live], wavenumbers)
+        self._x = cells.x[picked] / _gains(cells.power)
+        self._energies = np.vecdot(self._x, self._x).real
+        self._wavenumbers, bins = _tabled(wavenumbers, cells.places[picked])
+        self._field = Field(self._x, bins, search, self._wavenumbers)
         self._scan()
-        first = self._with_another(sky.directions[:0])
+        first = self._with_another(np.empty((0, 4)))
         if self._field.fit_background(first[0], self._weights * self._memberships(first)[:, 0]):
             self._scan()
 
-    def find(self, sources: int | None) -> Sources:
-        """With None, sources are added for as long as all of them are significant."""
-        directions = self._sky.directions[:0]
-        for _ in range(sources or _MOST_SOURCES):
-            more = self._with_another(directions)
-            if sources is None and not self._significant(more).all():
-                break
-            directions = more
-        found = self.near(directions)
-        return found if found.significant.all() else self._with_masked(found)
+    def find(self, least: int, origins: Callable[[np.ndarray], np.ndarray]) -> list[Source]:
+        """Sources are added for as long as all are significant, and then until there are `least`, the clearest first.
 
-    def near(self, directions: np.ndarray) -> Sources:
-        """The fit that starts from these K x D directions."""
-        for precision in (0.4, 0.15, 0.005):
-            directions = self._moved(directions, precision)
-        spreads = [self._spread(*source) for source in zip(directions, self._own_weights(directions), strict=True)]
-        # The direct sound's share of the cells' energy stands for its share of the whole.
-        shares = self._energies @ (self._memberships(directions) * self._excess(directions)) / self._energies.sum()
-        return Sources(directions, np.array(spreads), np.maximum(shares, 0), self._significant(directions))
+        `origins` gives, for each of K x 4 waves, the one that it is an echo of, or itself. Echoes keep their cells, but
+        are not returned.
+        """
+        waves = np.empty((0, 4))
+        while len(waves) < MOST_SOURCES:
+            more = self._with_another(waves)
+            # A talker who faces a wall can be too faint beside the echo to be significant without it.
+            if not (self._significant(more).all() or len(waves) in origins(more)[:-1]):
+                break
+            waves = more
+        found = self._near(waves)
+        twins = [any(source.is_like(earlier, self._search) for earlier in found[:k]) for k, source in enumerate(found)]
+        counted, waves = len(waves), waves[~np.array(twins, bool)]
+        while True:
+            first = origins(waves)
+            real = first == np.arange(len(waves))
+            if real.sum() >= least or len(waves) >= least + MOST_SOURCES:
+                break
+            waves = self._with_another(waves)
+        if any(twins) or len(waves) > counted:
+            found = self._near(waves)
+        heard = [first[k] for k, source in enumerate(found) if source.significant]
+        kept = np.argsort(~real, kind="stable")[: max(least, real.sum())]
+        found = [replace(found[k], significant=bool(real[k]) and k in heard) for k in kept]
+        return self._with_masked(sorted(found, key=lambda source: not source.significant))
 
     def spectrum(self) -> np.ndarray:
-        """J x M: each cell's weight, spread over the directions that it is closest to."""
-        votes = np.zeros((self._bin_count, len(self._sky.directions)))
-        for j, cells in self._field.by_bin():
-            votes[j] = self._weights[cells] @ _softmax(3 * _SHARPNESS * self._grid[cells])
-        return votes
+        """M: the band's power, spread by each cell's weight over the grid points that it is closest to."""
+        votes = (
+            self._weights[cells] @ _softmax(3 * _SHARPNESS * self._grid[cells]) for _, cells in self._field.by_bin()
+        )
+        return self._power * np.asarray(sum(votes))
 
-    def _with_masked(self, found: Sources) -> Sources:
+    def _near(self, waves: np.ndarray) -> list[Source]:
+        """The fit that starts from these K x 4 waves."""
+        if not len(waves):
+            return []
+        for precision in (0.4, 0.15, 0.005):
+            waves = self._moved(waves, precision)
+        excess, significant = self._excess(waves), self._significant(waves)
+        # The direct sound's share of the cells' energy stands for its share of the whole.
+        memberships = self._memberships(waves)
+        shares = np.maximum(self._energies @ (memberships * excess), 0) / self._energies.sum()
+        winners, sources = self._segment_means(excess).argmax(axis=1)[self._segments], []
+        clear = self._weights * self._clarity(waves)
+        uncertainty = Uncertainty(self._field, self._search, self._wavenumbers, self._segments, self._grid)
+        for k, wave in enumerate(waves):
+            # Memberships favour the cells that agree, so the checks take whole segments instead.
+            won, atoms = winners == k, self._search.responses(self._wavenumbers, wave[None])[:, 0]
+            fit, odd = delay_fit(self._x, self._field.bins, self._weights * won, self._wavenumbers, atoms)
+            odd = odd if self._x.shape[1] <= self._search.space.dimensions + 2 else None
+            unclaimed = clear * won * (1 - np.delete(memberships, k, axis=1).sum(axis=1))
+            deviations, aliases = uncertainty.of(wave, clear * memberships[:, k], unclaimed, fit)
+            sources.append(Source(wave, deviations, shares[k] * self._power, bool(significant[k]), aliases, fit, odd))
+        return sources
+
+    def _with_masked(self, found: list[Source]) -> list[Source]:
         """A source that a louder one masks in every cell wins none, but shows once the louder is projected out.
 
         It takes the place of one that is not significant. An echo would show likewise, so it is not significant either.
         """
-        if not 0 < found.significant.sum() < self._field.sensors - 1:
+        sure, spares = ([source for source in found if source.significant == flag] for flag in (True, False))
+        if not (spares and 0 < len(sure) < self._field.sensors - 1):
             return found
-        sure = self.near(found.directions[found.significant])
-        spares = Sources(*(column[~found.significant] for column in found))
-        while len(spares.directions) and len(sure.directions) < self._field.sensors - 1:
-            rest = copy(self)
-            rest._field = self._field.without(sure.directions)
-            rest._energies = self._energies * (1 - self._field.agreement(sure.directions).max(axis=1))
+        sure, asked = self._near(np.array([source.wave for source in sure])), len(spares)
+        while spares and len(sure) < self._field.sensors - 1:
+            rest, waves = copy(self), np.array([source.wave for source in sure])
+            rest._field = self._field.without(waves)
+            rest._energies = self._energies * (1 - self._field.agreement(waves).max(axis=1))
+            rest._power = self._power * rest._energies.sum() / self._energies.sum()
             rest._scan()
-            masked = rest.near(rest._with_another(sure.directions[:0]))
-            gaps = np.linalg.norm(spares.directions[:, None] - sure.directions, axis=2).min(axis=1)
+            (masked,) = rest._near(rest._with_another(waves[:0]))
+            gaps = np.array([np.linalg.norm(spare.wave - waves, axis=1).min() for spare in spares])
             is_twin = gaps.min() < _TWIN * self._field.beamwidth(self._weights)
-            is_clear = self._weights @ rest._excess(masked.directions)[:, 0] > _CLEAR_EXCESS
-            if not (masked.significant[0] and (is_twin or is_clear)):
+            is_clear = self._weights @ rest._excess(masked.wave[None])[:, 0] > _CLEAR_EXCESS
+            if not (masked.significant and (is_twin or is_clear)):
                 break
-            shares = masked.shares * rest._energies.sum() / self._energies.sum()
-            sure = sure.joined(masked._replace(shares=shares, significant=~masked.significant))
-            spares = Sources(*(np.delete(column, gaps.argmin(), axis=0) for column in spares))
-        return sure.joined(spares) if len(sure.directions) > found.significant.sum() else found
+            sure.append(replace(masked, significant=False, is_masked=True, fit=1.0))
+            del spares[gaps.argmin()]
+        return sure + spares if len(spares) < asked else found
 
     def _scan(self) -> None:
-        self._grid = self._field.scan(self._sky.directions)
+        self._grid = self._field.scan()
         for members in self._members:
             own, weights = self._grid[members], self._weights[members]
             self._grid[members] = (own + (weights / weights.sum()).astype(np.float32) @ own) / 2
@@ -122,97 +154,55 @@ class Mixture:
         np.add.at(sums, self._segments, self._weights[:, None] * values)
         return sums / self._segment_weights[:, None]
 
-    def _affinities(self, directions: np.ndarray) -> np.ndarray:
+    def _affinities(self, waves: np.ndarray) -> np.ndarray:
         """C x (K + 1). The last column is that of belonging to none."""
-        own = self._field.agreement(directions)
+        own = self._field.agreement(waves)
         return np.column_stack([(own + self._segment_means(own)[self._segments]) / 2, self._floor])
 
-    def _memberships(self, directions: np.ndarray) -> np.ndarray:
-        return _softmax(_SHARPNESS * self._affinities(directions))[:, :-1]
+    def _memberships(self, waves: np.ndarray) -> np.ndarray:
+        return _softmax(_SHARPNESS * self._affinities(waves))[:, :-1]
 
-    def _own_weights(self, directions: np.ndarray) -> np.ndarray:
-        """K x C. Segments in which the direct sound is clear count for more."""
-        clarity = self._segment_means(np.maximum(self._excess(directions), 0)).max(axis=1, initial=0) + 1e-3
-        return self._memberships(directions).T * self._weights * clarity[self._segments] ** 2
+    def _clarity(self, waves: np.ndarray) -> np.ndarray:
+        """C factors. Segments in which the direct sound is clear count for more."""
+        clarity = self._segment_means(np.maximum(self._excess(waves), 0)).max(axis=1, initial=0) + 1e-3
+        return clarity[self._segments] ** 2
 
-    def _with_another(self, directions: np.ndarray) -> np.ndarray:
-        reached = self._affinities(directions).max(axis=1, keepdims=True).astype(np.float32)
+    def _with_another(self, waves: np.ndarray) -> np.ndarray:
+        reached = self._affinities(waves).max(axis=1, keepdims=True).astype(np.float32)
         weights = self._weights.astype(np.float32)
         gains = sum(
             weights[cells] @ np.maximum(self._grid[cells] - reached[cells], 0) for _, cells in self._field.by_bin()
         )
-        return self._moved(np.vstack([directions, self._sky.directions[np.argmax(gains)]]), 0.4)
+        return self._moved(np.vstack([waves, self._search.grid.waves[np.argmax(gains)]]), 0.4)
 
-    def _moved(self, directions: np.ndarray, precision: float) -> np.ndarray:
+    def _moved(self, waves: np.ndarray, precision: float) -> np.ndarray:
         """One turn of sharing out and climbing, to `precision` grid steps."""
-        step, weights = math.radians(self._sky.step_deg), self._own_weights(directions)
+        weights = self._memberships(waves).T * self._weights * self._clarity(waves)
         moved = [
-            climb(self._field.total(own), start, step, precision * step)
-            for start, own in zip(directions, weights, strict=True)
+            self._search.climb(self._field.total(own), start, precision)
+            for start, own in zip(waves, weights, strict=True)
         ]
-        return np.reshape(moved, directions.shape)
+        return np.reshape(moved, waves.shape)
 
-    def _excess(self, directions: np.ndarray) -> np.ndarray:
+    def _excess(self, waves: np.ndarray) -> np.ndarray:
         """The agreement, on a scale from 0 for the background's mean to 1."""
         sensors = self._field.sensors
-        return (sensors * self._field.agreement(directions) - 1) / (sensors - 1)
+        return (sensors * self._field.agreement(waves) - 1) / (sensors - 1)
 
-    def _significant(self, directions: np.ndarray) -> np.ndarray:
-        """K flags. While some source fails a test, the failing one that adds least is dropped.
-
-        A source must beat chance in the segments that it wins, and must raise the segments' best agreement. An echo
-        does not, since it comes with a stronger direct sound.
-        """
-        excess, keep = self._excess(directions), np.ones(len(directions), bool)
-        means, chance = self._segment_means(excess), (self._field.sensors**2 - 1) ** -0.5
-        while len(kept := np.flatnonzero(keep)):
-            ranked = np.sort(np.pad(means[:, kept], ((0, 0), (2, 0))), axis=1)
-            wins = means[:, kept].argmax(axis=1)[:, None] == np.arange(len(kept))
-            gains = (self._segment_weights * (ranked[:, -1] - ranked[:, -2])) @ wins
-            weights = self._weights[:, None] * wins[self._segments]
-            won = np.sum(weights * excess[:, kept], axis=0)
-            least_score, least_excess = _ALONE if len(kept) == 1 else _AMONG_OTHERS
-            passed = (
-                (won > least_score * chance * np.linalg.norm(weights, axis=0))
-                & (won > least_excess * weights.sum(axis=0))
-                & (gains > _LEAST_GAIN * self._segment_weights @ ranked[:, -1])
-            )
-            if passed.all():
-                break
-            keep[kept[np.argmin(np.where(passed, np.inf, gains))]] = False
-        return keep
-
-    def _spread(self, direction: np.ndarray, weights: np.ndarray) -> float:
-        """A sandwich estimate, from how far bands of frequency and segments of time pull in different ways.
-
-        An echo shifts all cells of a band alike, so bands are taken whole, and a long recording does not average it
-        out. The floor's and the ceiling's shift all bands alike, which no scatter shows, so a room adds a term.
-        """
-        steps = _STEP * np.eye(len(direction))
-        ahead, behind = self._field.agreement(direction + steps), self._field.agreement(direction - steps)
-        pulls = weights[:, None] * (ahead - behind) / (2 * _STEP)
-        height = self._field.total(weights)
-        curvature = [
-            height(direction + steps + step) - height(direction - steps + step)
-            - height(direction + steps - step) + height(direction - steps - step)
-            for step in steps
-        ]  # fmt: skip
-        yielding = np.linalg.pinv(np.array(curvature) / (4 * _STEP**2))
-        bands = np.cumsum(weights) * (_ERROR_BANDS * (1 - 1e-9) / weights.sum())
-        scatter = np.zeros_like(steps)
-        for groups in (bands.astype(int), self._segments):
-            sums = np.column_stack([np.bincount(groups, pull) for pull in pulls.T])
-            scatter += sums.T @ sums
-        indirect = 1 - np.average(self._excess(direction[None])[:, 0], weights=weights)
-        shift = _ECHO_SHIFT * indirect * self._field.beamwidth(weights) * self._field.in_room
-        return angle_spread(direction, yielding @ scatter @ yielding + (shift**2 + 1e-8) * np.eye(len(direction)))
+    def _significant(self, waves: np.ndarray) -> np.ndarray:
+        excess, beams = self._excess(waves), waves / self._field.beamwidth(self._weights)
+        return significant_among(
+            beams, excess, self._segment_means(excess), self._weights, self._segments, self._field.sensors
+        )
 
 
-def _trusted(power: np.ndarray) -> np.ndarray:
-    """A factor for each of J bins. One just past a steep edge of the spectrum holds the other side's frequencies."""
-    level = power.sum(axis=1)
-    nearby = sliding_window_view(np.pad(level, 2), 5).max(axis=1)
-    return np.where(level < 0.15 * nearby, 1e-6, 1.0)
+def _tabled(wavenumbers: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A short table of the cells' wavenumbers, and each cell's row in it. Low bins are split into parts."""
+    spacing = wavenumbers[1] - wavenumbers[0]
+    exact = wavenumbers[0] / spacing + places
+    steps = 2 ** np.floor(np.log2(exact / _STEPS_TO_ZERO)).clip(-2, max(0, math.log2(len(wavenumbers) / 64) // 1))
+    table, rows = np.unique(np.round(exact / steps) * steps, return_inverse=True)
+    return table * spacing, rows
 
 
 def _gains(power: np.ndarray) -> np.ndarray:
