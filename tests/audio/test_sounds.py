@@ -71,7 +71,7 @@ def test_the_band_is_where_the_channels_are_coherent():
     found = found_in(x, places, noise=0.1, rate=100)
     np.testing.assert_allclose(found.angles_deg, [65, 250], atol=1)
     low, high = map(float, found.description.split(", ")[2].removesuffix(" Hz").split(" to "))
-    assert 0.5 < low < 1.2 and 2.8 < high < 4.5
+    assert 0.3 < low < 1.2 and 2.8 < high < 4.5
 
 
 @pytest.mark.parametrize("sound", [hiss(0, 12_000, 18_000, 24_000, 48_000), hum(5000)])

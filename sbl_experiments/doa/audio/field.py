@@ -29,6 +29,21 @@ def diffuse_modes(positions: np.ndarray, wavenumbers: np.ndarray) -> tuple[np.nd
     return np.maximum(levels, 0), modes
 
 
+def lasting_excess(covariances: np.ndarray, search: Search, wavenumbers: np.ndarray, wave: np.ndarray) -> float:
+    """A wave's agreement with J x N x N covariances, from 0 for the likeliest background to 1, averaged over the bins."""
+    levels, modes = diffuse_modes(search.positions, wavenumbers)
+    scales = np.sqrt(np.einsum("jnn->jn", covariances).real) + 1e-150
+    coherences = modes.mT @ (covariances / scales[:, :, None] / scales[:, None]) @ modes
+    powers, sensors = np.einsum("jnn->jn", coherences).real + 1e-12, levels.shape[1]
+    backgrounds = levels + np.reshape(_WHITE_LEVELS, (-1, 1, 1))
+    costs = sensors * np.log(np.sum(powers / backgrounds, axis=2)) + np.log(backgrounds).sum(axis=2)
+    background = backgrounds[costs.argmin(axis=0), np.arange(len(levels))]
+    atoms = (search.responses(wavenumbers, wave[None]) @ modes)[:, 0]
+    beams = np.vecdot(atoms / background, (coherences @ (atoms / background)[..., None])[..., 0]).real
+    agreement = beams / np.sum(np.abs(atoms) ** 2 / background, axis=1) / np.sum(powers / background, axis=1)
+    return float((sensors * agreement.mean() - 1) / (sensors - 1))
+
+
 class Field:
     """C cells, in order of their bins, on an array."""
 

@@ -113,7 +113,9 @@ class Mixture:
             odd = odd if self._x.shape[1] <= self._search.space.dimensions + 2 else None
             unclaimed = clear * won * (1 - np.delete(memberships, k, axis=1).sum(axis=1))
             deviations, aliases = uncertainty.of(wave, clear * memberships[:, k], unclaimed, fit)
-            sources.append(Source(wave, deviations, shares[k] * self._power, bool(significant[k]), aliases, fit, odd))
+            clarity = float(np.average(excess[:, k], weights=self._weights * won + 1e-300))
+            power = shares[k] * self._power
+            sources.append(Source(wave, deviations, power, bool(significant[k]), aliases, fit, odd, clarity=clarity))
         return sources
 
     def _with_masked(self, found: list[Source]) -> list[Source]:

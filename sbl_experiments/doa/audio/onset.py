@@ -6,6 +6,7 @@ import numpy as np
 
 from sbl_experiments.doa.audio.cells import SEGMENT_FRAMES, CellPicker
 from sbl_experiments.doa.audio.echoes import origins_of
+from sbl_experiments.doa.audio.field import lasting_excess
 from sbl_experiments.doa.audio.mixture import MOST_SOURCES, Mixture
 from sbl_experiments.doa.audio.sound import Stretch, mean_squares
 from sbl_experiments.doa.audio.source import Source
@@ -21,6 +22,9 @@ _OVER_TONES = 5.0
 _BACKGROUND, _SPUR = 1e-2, 1e-3
 # A bin that is not coherent counts for this much, in case no other is.
 _INCOHERENT = 1e-3
+# The clarity that chance can give a diffuse field, with paths that differ by this many wavelengths at most; and the
+# excess agreement that such a source must show over all frames.
+_BY_CHANCE, _BROADSIDE, _LEAST_LASTING = 0.3, 0.2, 0.06
 
 
 class Onset(Solver):
@@ -52,6 +56,7 @@ class Soundscape:
 
     def __init__(self, mixture: Mixture | None, survey: Survey, tuning: Tuning) -> None:
         self._mixture, self._speed, live = mixture, tuning.speed, survey.live[survey.sensors]
+        self._survey, self._band_hz = survey, tuning.band_hz
         self._search = tuning.search(survey.sensors[live])
         self._tones = survey.tones._replace(x=survey.tones.x[:, live])
         self._loudest = self._tones.powers[self._tones.frequencies_hz >= tuning.band_hz[0]].max(initial=0)
@@ -63,6 +68,8 @@ class Soundscape:
         """All significant sources, then others up to `least` if there are any; and a spectrum over the grid."""
         found = self._mixture.find(least, self._origins) if self._mixture else []
         talkers = [source for source in found if source.significant and source.power > _BACKGROUND * self._loudest]
+        if len(talkers) == 1 and self._is_reverberation(talkers[0]):
+            talkers = []
         spares = [source.doubted() for source in found if source not in talkers]
         spectrum = self._mixture.spectrum() if self._mixture else np.zeros(len(self._search.grid.waves))
         # Beside a talker, a peak that comes and goes is a vowel.
@@ -77,6 +84,21 @@ class Soundscape:
         hums = [hum for hum in hums if not (hum.significant and any(hum.is_like(one, self._search) for one in talkers))]
         sources = sorted(talkers + hums + spares, key=lambda source: not source.significant)
         return sources, spectrum + steady.spectrum()
+
+    def _is_reverberation(self, source: Source) -> bool:
+        """A diffuse field swells by chance mostly in what all microphones of a compact array share, so its onsets
+        seem to come from broadside. The mean over all frames has no such bias."""
+        survey, (low, high) = self._survey, self._band_hz
+        bins = (low <= survey.frequencies_hz) & (survey.frequencies_hz <= high) & survey.coherent
+        spread = np.ptp(self._search.paths(source.wave[None])) * high / self._speed
+        if source.clarity > _BY_CHANCE or spread > _BROADSIDE or not bins.any():
+            return False
+        live = survey.live[survey.sensors]
+        covariances, wavenumbers = (
+            survey.covariances[bins][:, live][:, :, live],
+            survey.frequencies_hz[bins] / self._speed,
+        )
+        return lasting_excess(covariances, self._search, wavenumbers, source.wave) < _LEAST_LASTING
 
     def _is_telling(self, tones: Tones) -> np.ndarray:
         """Flags: False for a tone so low that it says nothing of its direction, and so must not drown one that does."""

@@ -23,6 +23,7 @@ class Source:
     fit: float  # from 0 to 1: how much of what its channels have in common a wave from there explains
     odd_sensor: int | None = None  # one that disagrees with the others, which are too few to be checked without it
     tones_hz: tuple[float, ...] = ()  # of a steady sound
+    clarity: float = 1.0  # its cells' mean agreement with it, from 0 for the background to 1
     is_masked: bool = False  # found only once louder sources were projected out
 
     def doubted(self) -> "Source":

@@ -120,7 +120,9 @@ class Survey:
     def tones(self) -> Tones:
         """The peaks that stand clear of their surroundings, and that most channels share."""
         power, frequencies = self._power, self.frequencies_hz
-        is_peak = (power >= sliding_window_view(np.pad(power, 2), 5).max(axis=1)) & (power > _PROMINENCE * self.continuum)
+        is_peak = (power >= sliding_window_view(np.pad(power, 2), 5).max(axis=1)) & (
+            power > _PROMINENCE * self.continuum
+        )
         inside = (self._band_hz[0] <= frequencies) & (frequencies <= self._band_hz[1])
         peaks = 2 + np.flatnonzero((is_peak & inside)[2:-2])
         lobes = peaks[:, None] + [-1, 0, 1]

@@ -34,7 +34,11 @@ class Uncertainty:
         # A bin tells of the source by the cube of its cells' mean excess agreement, which is about 0 in noise.
         excess = field.agreement(wave[None])[:, 0] - 1 / field.sensors
         sums = np.bincount(field.bins, unclaimed * excess).clip(0)
-        used = quantiles(self.wavenumbers, sums**3 / np.bincount(field.bins, unclaimed).clip(1e-100) ** 2, np.linspace(0.05, 0.95, 10))
+        used = quantiles(
+            self.wavenumbers,
+            sums**3 / np.bincount(field.bins, unclaimed).clip(1e-100) ** 2,
+            np.linspace(0.05, 0.95, 10),
+        )
         # Over an octave or more, each bin's aliases lie elsewhere, and none is left.
         aliases = self.search.aliases(wave, used) if used[-1] < 2 * used[0] else np.empty((0, 4))
         local = self.search.deviations(wave, self._covariance(wave, own / own.sum(), float(used.mean()), fit))
