@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.audio.scenes import LINE, RATE, RING, SQUARE, arriving, found_in, hiss, hum, says, talk
+from tests.audio.scenes import LINE, RATE, RING, SQUARE, arriving, found_in, hum, says, talk
 
 TALKER = arriving(talk(0), RING, 50, 20)
 
@@ -65,14 +65,14 @@ def test_mains_hum_is_no_source():
     assert found_in(arriving(talk(0), LINE, 130) + 0.3 * hum(50, 30), LINE).angles_deg == [pytest.approx(40, abs=1)]
 
 
-@pytest.mark.parametrize("sound", [hum(3430), hiss(0, 3380, 3480, 2 * RATE)], ids=["tone", "noise"])
-def test_aliases_are_named_and_a_sector_settles_them(sound):
+@pytest.mark.parametrize(("sound", "band"), [(hum(3430), None), (talk(0, 2), (3380, 3480))], ids=["tone", "talk"])
+def test_aliases_are_named_and_a_sector_settles_them(sound, band):
     places = np.outer(0.1 * np.arange(4), [1, 0, 0])
     x = arriving(sound, places, 110)
-    found = found_in(x, places, noise=0.01)
+    found = found_in(x, places, band_hz=band)
     np.testing.assert_allclose(sorted([*found.angles_deg, *found.aliases_deg[0]]), [-41.15, 20], atol=1)
     assert not found.significant.any()
     assert says(found, "aliases")
-    settled = found_in(x, places, noise=0.01, sector=(0, 90))
+    settled = found_in(x, places, band_hz=band, sector=(0, 90))
     assert settled.angles_deg == [pytest.approx(20, abs=1)]
     assert settled.significant.all()

@@ -44,7 +44,7 @@ def coherent_band(survey: Survey, highest: float, positions_m: np.ndarray, speed
     high = top if heard[-1] + frequencies[1] - frequencies[0] > top else float(heard[-1])
     low, inside = _lowest(high), survey.usable & (frequencies <= high)
     # A faint sound at the top must not push the band off a rumble that holds nearly all the power.
-    bulk = float(quantiles(frequencies[inside], survey.continuum[inside], 0.9))
+    bulk = float(quantiles(frequencies[inside], survey.shared[inside], 0.9))
     return max(float(heard[0]), bulk / 4 if bulk < 1.5 * low else low), high
 
 

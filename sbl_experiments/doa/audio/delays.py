@@ -32,7 +32,7 @@ def delay_fit(
     halves = np.zeros((2, len(wavenumbers), len(first)), complex)
     products = phases[:, first] * phases[:, second].conj() * (weights[used, None] / weights.sum())
     np.add.at(halves, (np.arange(len(used)) % 2, bins[used]), products)
-    by_pair = np.vecdot(atoms[:, first] * atoms[:, second].conj(), halves.sum(axis=0), axis=0).real
+    by_pair = np.sum(atoms[:, first].conj() * atoms[:, second] * halves, axis=(0, 1)).real
     reach = min(_MOST_DELAYS // 2, math.ceil(3 * wavenumbers[-1] / np.diff(wavenumbers).max()))
     lengths = np.arange(-reach, reach) / (6 * wavenumbers[-1])
     correlations = (phasors(np.outer(lengths, wavenumbers).astype(np.float32)) @ halves.astype(np.complex64)).real
@@ -40,7 +40,7 @@ def delay_fit(
     signs = np.sign(np.take_along_axis(correlations, best, axis=1))
     free = np.sum(signs * np.take_along_axis(correlations[::-1], best, axis=1)) / len(first)
     fit = float(np.clip((by_pair.mean() + _FAINT) / (max(free, 0) + _FAINT), 0, 1))
-    coherent = np.vecdot(np.sign(halves[::-1]), halves, axis=1).real.sum(axis=0)
+    coherent = np.sum(np.sign(halves[::-1]).conj() * halves, axis=(0, 1)).real
     for sensor in range(x.shape[1] if 2 < x.shape[1] <= _MOST_SENSORS else 0):
         own = (first == sensor) | (second == sensor)
         if by_pair[~own].mean() > _CLEAN and by_pair[own].mean() < coherent[own].mean() - _SHORTFALL:

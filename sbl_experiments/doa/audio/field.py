@@ -30,7 +30,7 @@ def diffuse_modes(positions: np.ndarray, wavenumbers: np.ndarray) -> tuple[np.nd
 
 
 def lasting_excess(covariances: np.ndarray, search: Search, wavenumbers: np.ndarray, wave: np.ndarray) -> float:
-    """A wave's agreement with J x N x N covariances, from 0 for the likeliest background to 1, averaged over the bins."""
+    """A wave's agreement with J x N x N covariances, from 0 for the likeliest background to 1, on average."""
     levels, modes = diffuse_modes(search.positions, wavenumbers)
     scales = np.sqrt(np.einsum("jnn->jn", covariances).real) + 1e-150
     coherences = modes.mT @ (covariances / scales[:, :, None] / scales[:, None]) @ modes

@@ -22,8 +22,10 @@ _SMALL = 1e-3  # the step of finite differences, in radians
 
 def grid_for(manifold: Manifold) -> Grid:
     """Peaks are climbed afterwards, so for a large array this is a little coarser than the default."""
-    step_deg = default_step_deg(manifold)
-    return Grid(manifold, max(step_deg, min(resolving_step_deg(manifold, CELLS_A_BEAM), 4 / 3 * step_deg)))
+    of_small_array = default_step_deg(replace(manifold, wavenumbers=manifold.wavenumbers / manifold.aperture))
+    return Grid(
+        manifold, max(default_step_deg(manifold), min(resolving_step_deg(manifold, CELLS_A_BEAM), of_small_array))
+    )
 
 
 class Search:

@@ -16,7 +16,7 @@ from itertools import product
 import numpy as np
 
 from sbl_experiments.doa.audio.field import diffuse_modes
-from sbl_experiments.doa.audio.search import Search
+from sbl_experiments.doa.audio.search import Height, Search
 from sbl_experiments.doa.audio.source import PHASE_ERROR, SPEED_ERROR, Source, quantiles
 from sbl_experiments.doa.audio.survey import Tones
 
@@ -29,6 +29,9 @@ _PRIOR = np.log(np.outer(list(_ROOMS.values()), list(_MICROPHONES.values())).rav
 _STRAY = 0.03
 # The logarithm of the odds that a further source must reach.
 _LEAST_EVIDENCE = 6.0
+# The most that lying between grid points lowers one tone's likelihood.
+_GRID_LUCK = 1e-3
+_PRECISION = 0.005  # in grid steps
 _MOST_TONES, _LEAST_TONES, _TABLE_SIZE = 48, 6, 12_000_000
 # The share of the posterior within two deviations, and the deviation past which a direction is not worth having.
 _COVERED, _WIDEST_DEG = 0.95, 22.5
@@ -68,7 +71,7 @@ class SteadySounds:
                 break
             waves = np.vstack([waves, self._search.grid.waves[posterior.argmax()]])
             for k in reversed(range(len(known), len(waves))):
-                waves[k] = self._refined(waves[k], np.delete(waves, k, axis=0))
+                waves[k] = self._search.climb(self._height(np.delete(waves, k, axis=0)), waves[k], _PRECISION)
         return [
             self._source(waves[k], np.delete(waves, k, axis=0), k < supported) for k in range(len(known), len(waves))
         ]
@@ -97,13 +100,27 @@ class SteadySounds:
         without = float(_log_sum(explained.sum(axis=0)[0] + _PRIOR, axis=0))
         return total - math.log(len(heights)) - sharing - without, np.exp(heights - total)
 
-    def _refined(self, wave: np.ndarray, others: np.ndarray) -> np.ndarray:
+    def _height(self, others: np.ndarray) -> Height:
+        """The logarithm of the posterior of one more wave beside these."""
         explained = self._explained(others)
+        return lambda waves: _log_sum(np.logaddexp(self._densities(waves), explained).sum(axis=0) + _PRIOR, axis=1)
 
-        def height(waves: np.ndarray) -> np.ndarray:
-            return _log_sum(np.logaddexp(self._densities(waves), explained).sum(axis=0) + _PRIOR, axis=1)
+    def _settled(
+        self, wave: np.ndarray, others: np.ndarray, wavenumbers: np.ndarray, posterior: np.ndarray
+    ) -> np.ndarray:
+        """The likeliest of a wave and its aliases, then the rest that the data do not rule out.
 
-        return self._search.climb(height, wave, 0.005)
+        The grid cannot decide that, since it favours whichever happens to lie nearest to one of its points.
+        """
+        search, height = self._search, self._height(others)
+        is_far = np.linalg.norm(search.grid.waves - wave, axis=1) * search.aperture * wavenumbers.max() > 0.5
+        if posterior @ is_far < _GRID_LUCK ** len(self._z):
+            return wave[None]
+        waves = np.array(
+            [wave, *(search.climb(height, alias, _PRECISION) for alias in search.aliases(wave, wavenumbers))]
+        )
+        heights = height(waves)
+        return waves[np.argsort(-heights)[: np.count_nonzero(heights > heights.max() - _LEAST_EVIDENCE)]]
 
     def _source(self, wave: np.ndarray, others: np.ndarray, supported: bool) -> Source:
         search, own = self._search, self._densities(wave[None])[:, 0]
@@ -115,11 +132,11 @@ class SteadySounds:
         wavenumbers = quantiles(self._wavenumbers, weights, np.linspace(0.05, 0.95, 10))
         # The mismatch is much the same for all tones, so unlike the rest it does not average out over them.
         phase_error = math.hypot(PHASE_ERROR, math.exp(chances @ np.log(_MISMATCH / 2) / 2) / (2 * np.pi))
+        posterior = self._another(others)[1]
+        places = self._settled(wave, others, wavenumbers, posterior)
+        wave, aliases = places[0], places[1:]
         shared = search.deviations(wave, search.tolerance(wave, phase_error / wavenumbers.mean(), SPEED_ERROR))
-        posterior, grid = self._another(others)[1], search.grid.waves
-        is_far = np.linalg.norm(grid - wave, axis=1) * search.aperture * wavenumbers.max() > 0.5
-        aliases = search.aliases(wave, wavenumbers) if posterior @ is_far > 1 - _COVERED else grid[:0]
-        scatter = quantiles(search.offsets_from_nearest(grid, np.vstack([wave, aliases])), posterior, _COVERED) / 2
+        scatter = quantiles(search.offsets_from_nearest(search.grid.waves, places), posterior, _COVERED) / 2
         deviations = np.hypot(shared, scatter)
         # Overhead an azimuth means little, so the width is measured along the sphere.
         point = search.space.points(wave)

@@ -19,7 +19,7 @@ _FALSE_ALARMS, _LEAST_COHERENCE = 1e-3, 0.01
 # Overlapping frames and neighbouring bins are not independent: they raise the chance level, and count for less.
 _CHANCE, _BINS_AS_ONE = 1.15, 2
 # Sound that fills fewer frames, of a run or of the whole stretch, is too brief to be tested, and is kept.
-_CLICK_FRAMES, _FEW_FRAMES = 2.5, 8
+_CLICK_FRAMES, _FEW_FRAMES = 2.5, 12
 # A tone's power over the median of the bins around it. A room's resonances raise noise by less.
 _PROMINENCE, _AROUND = 6.0, 16
 # The geometric mean of a steady tone's power over time is at least this share of the arithmetic mean.
@@ -71,7 +71,10 @@ class Survey:
         self.covariances = np.zeros((len(bins), len(self.sensors), len(self.sensors)), complex)
         chance, logarithms = np.zeros(self.covariances.shape), np.zeros(len(bins))
         energies, self._frames = np.zeros(channels), 0
-        for run in stretch.frames(framing, bins, _RUN_FRAMES):
+        blocks = stretch.frames(framing, bins, _RUN_FRAMES)
+        for run in (
+            run for block in blocks for run in np.array_split(block, math.ceil(block.shape[2] / _RUN_FRAMES), axis=2)
+        ):
             energies += np.sum(np.square(np.abs(run), dtype=float), axis=(0, 2))
             x = run[:, self.sensors].astype(complex)
             power = np.square(x.real) + np.square(x.imag)
@@ -81,12 +84,14 @@ class Survey:
             chance += squares
             logarithms += np.log(_with_neighbours(power.mean(axis=1)) + 1e-300).sum(axis=1)
             self._frames += x.shape[2]
-        self._test(self.covariances, chance, min(_FEW_FRAMES, self._frames / 2))
+        overall = self._test(self.covariances, chance, min(_FEW_FRAMES, self._frames / 2))
         self.covariances /= self._frames
         self._typical = np.exp(logarithms / self._frames)
         self._power = np.einsum("jnn->j", self.covariances).real / len(self.sensors)
         around = sliding_window_view(np.pad(self._power, _AROUND, "reflect"), 2 * _AROUND + 1)
-        self.continuum = np.median(around, axis=1)  # of the flattened spectrum, without its tones
+        self._continuum = np.median(around, axis=1)
+        # J: what the channels share of the flattened spectrum, without its tones.
+        self.shared = self._continuum * np.repeat(overall, np.diff(self._edges))
         self.live = energies > _DEAD * np.median(energies)
 
     @property
@@ -121,11 +126,11 @@ class Survey:
         """The peaks that stand clear of their surroundings, and that most channels share."""
         power, frequencies = self._power, self.frequencies_hz
         is_peak = (power >= sliding_window_view(np.pad(power, 2), 5).max(axis=1)) & (
-            power > _PROMINENCE * self.continuum
+            power > _PROMINENCE * self._continuum
         )
         inside = (self._band_hz[0] <= frequencies) & (frequencies <= self._band_hz[1])
         peaks = 2 + np.flatnonzero((is_peak & inside)[2:-2])
-        lobes = peaks[:, None] + [-1, 0, 1]
+        lobes = np.add.outer(peaks, np.arange(-1, 2))
         levels, modes = np.linalg.eigh(self.covariances[lobes].sum(axis=1))
         x, rest = modes[..., -1], np.maximum(levels[:, :-1].mean(axis=1), 0)
         strength = np.maximum(levels[:, -1] - rest, 1e-300)
@@ -141,7 +146,8 @@ class Survey:
         is_shared = np.sum(np.abs(x) ** 2 > 0.02 / sensors, axis=1) > max(1, self.live[self.sensors].sum() / 2)
         return tones.only(is_shared & (levels[:, -1] > 3 * rest))
 
-    def _test(self, products: np.ndarray, squares: np.ndarray, least_frames: float) -> None:
+    def _test(self, products: np.ndarray, squares: np.ndarray, least_frames: float) -> np.ndarray:
+        """Note which groups are coherent or brief in these sums over frames, and return each one's coherence."""
         first, second = np.triu_indices(len(self.sensors), 1)
         energies, chance = np.einsum("jnn->jn", products).real, squares[:, first, second]
         heard = chance > 0
@@ -154,6 +160,7 @@ class Survey:
         is_clear = (surprise > math.log(self._tests / _FALSE_ALARMS)) & (ratio - 1 > _LEAST_COHERENCE * most)
         self._coherent |= is_clear
         self._brief |= (most > 0) & (most < least_frames)
+        return is_clear * (ratio - 1) / (most + 1e-300)
 
     def _by_group(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values.sum(axis=1), self._edges[:-1])

@@ -143,7 +143,7 @@ class Judge:
         space = self._search.space
         points = space.points(np.vstack([source.wave, source.aliases]))
         images = space.mirrored(points) if space.has_mirror else points
-        return np.count_nonzero(self._is_wanted(points) | self._is_wanted(images)) > 1
+        return bool(np.count_nonzero(self._is_wanted(points) | self._is_wanted(images)) > 1)
 
     def _tabled(
         self, sources: list[Source], flags: list[bool], least: int, spectrum: np.ndarray, fit: float, notes: list[str]
