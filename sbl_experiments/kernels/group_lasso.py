@@ -9,6 +9,9 @@ For a multiplier lam, the row norms g >= 0 of the solution minimise the smooth c
 and then S[m, j] = g_m f_m^H C_j^-1 y_j. The gradient is 1 - z, with z_m = sum_j |f_m^H C_j^-1 y_j|^2. Only the support
 and the local maxima of z above 1 take part in a step, so the Newton system stays small however fine the dictionary.
 lam falls from the value at which S = 0, by secant steps, until the residual meets the budget.
+
+Successive columns of nearly the same weight make a block, and only the C of its middle weight is inverted. Iterative
+refinement then gives each column its own C_j^-1 y_j. The Hessian makes do with the block's, which moves no optimum.
 """
 
 from typing import NamedTuple
@@ -24,6 +27,7 @@ _STRIDE = 16.0  # the most that lam^2 changes by at once
 _MAX_ROUNDING = 1e-4  # in z; lam stops there if the dictionary cannot meet the budget
 _ROUGHNESS = 0.03  # the error in z that is accepted at first, over the residual's relative miss
 _RIDGE = 1e-11
+_BLOCK_RATIO = 1.25  # of the greatest weight in a block to the least
 _SHORTEST = 1e-6
 
 
@@ -55,15 +59,14 @@ def solve_group_lasso(
     """
     trials, columns, size = y.shape
     points = dictionary.shape[1]
-    weights = np.ones((trials, 1)) if weights is None else np.array(weights, float, order="C")
+    weights = np.ones((trials, columns)) if weights is None else np.array(weights, float, order="C")
     whiteners = np.empty((0, size, size), complex) if whiteners is None else np.array(whiteners, complex, order="C")
-    # Columns of one weight share their C.
-    blocks = np.array(y, complex, order="C").reshape(trials, weights.shape[1], -1, size)
+    y = np.array(y, complex, order="C")
     conjugate = pad_rows(dictionary.conj().astype(complex))
-    work = _Workspace.create(conjugate, points, weights.shape[1], columns)
+    work = _Workspace.create(conjugate, points, columns)
     norms, scores = np.zeros((2, trials, points))
     found = RowNorms(norms, scores, np.empty(trials), np.empty(trials, np.int64))
-    _descend(conjugate, whiteners, blocks, weights, np.array(budget, float), work, float(tolerance), max_iter, found)
+    _descend(conjugate, whiteners, y, weights, np.array(budget, float), work, float(tolerance), max_iter, found)
     return found
 
 
@@ -84,8 +87,12 @@ class _Workspace(NamedTuple):
     members: np.ndarray
     loaded: np.ndarray  # rows sqrt(g_m) f_m
     squares: np.ndarray  # conj(F diag(g) F^H) and conj(C_j)^-1
-    factors: np.ndarray  # for each weight, W with W^H W = conj(C_j)^-1
+    edges: np.ndarray  # each block's first column, and then J
+    middles: np.ndarray  # each block's middle weight
+    passes: np.ndarray  # of each block's refinement
+    factors: np.ndarray  # for each block, W with W^H W = conj(C)^-1
     solved: np.ndarray  # rows C_j^-1 y_j
+    shifted: np.ndarray  # rows y_j - (C_j - C) C_j^-1 y_j
     correlations: np.ndarray  # J x M: f_m^H C_j^-1 y_j
     gathered: np.ndarray  # the members' columns of `conjugate`, of W times it, and of `correlations`
     grams: np.ndarray
@@ -98,7 +105,7 @@ class _Workspace(NamedTuple):
     move: np.ndarray
 
     @staticmethod
-    def create(conjugate: np.ndarray, points: int, blocks: int, columns: int) -> "_Workspace":
+    def create(conjugate: np.ndarray, points: int, columns: int) -> "_Workspace":
         size = len(conjugate)
         capacity = _capacity(size, points, columns)
         return _Workspace(
@@ -106,7 +113,11 @@ class _Workspace(NamedTuple):
             np.zeros(capacity, np.int64),
             padded_zeros(capacity, size, dtype=complex),
             padded_zeros(2, size, size, dtype=complex),
-            padded_zeros(blocks, size, size, dtype=complex),
+            np.zeros(columns + 1, np.int64),
+            np.zeros(columns),
+            np.zeros(columns, np.int64),
+            padded_zeros(columns, size, size, dtype=complex),
+            padded_zeros(columns, size, dtype=complex),
             padded_zeros(columns, size, dtype=complex),
             padded_zeros(columns, points, dtype=complex),
             padded_zeros(3, max(size, columns), capacity, dtype=complex),
@@ -119,11 +130,43 @@ class _Workspace(NamedTuple):
 
 
 @inline
+def _divide(work: _Workspace, y: np.ndarray, weights: np.ndarray, tolerance: float) -> int:
+    """Make the blocks, leaving out any leading columns of zeros. Returns their number."""
+    blocks = first = 0
+    for j in range(len(y) - 1):
+        empty = first == j
+        for n in range(y.shape[1]):
+            empty &= abs2(y[j, n]) == 0.0
+        first += empty
+    while first < len(y):
+        work.edges[blocks] = first
+        low = high = weights[first]
+        first += 1
+        while first < len(y) and max(high, weights[first]) <= _BLOCK_RATIO * min(low, weights[first]):
+            low, high = min(low, weights[first]), max(high, weights[first])
+            first += 1
+        # A pass shrinks the error by (high - low) / (high + low) at least.
+        shrinking = (high - low) / (high + low) if high > low else 0.0
+        work.passes[blocks] = 1 + int(np.log(1e-3 * tolerance + 1e-16) / np.log(shrinking))
+        work.middles[blocks] = 0.5 * (low + high)
+        blocks += 1
+    work.edges[blocks] = first
+    return blocks
+
+
+@inline
 def _evaluate(
-    work: _Workspace, count: int, g: np.ndarray, lam: float, y: np.ndarray, weights: np.ndarray, z: np.ndarray
+    work: _Workspace,
+    blocks: int,
+    count: int,
+    g: np.ndarray,
+    lam: float,
+    y: np.ndarray,
+    weights: np.ndarray,
+    z: np.ndarray,
 ) -> tuple[float, float]:
     """Fill z. Returns the weighted residual, and about the rounding error in z."""
-    blocks, rows, size = y.shape
+    size = y.shape[1]
     signal, inverse = work.squares[0], work.squares[1]
     trace = mass = 1e-300
     for s in range(count):
@@ -135,24 +178,29 @@ def _evaluate(
     product(work.loaded.T, work.loaded, signal, size, count, -1.0)
     residual = rounding = 0.0
     for block in range(blocks):
-        loading, energy = lam * weights[block], 0.0
+        first, last, loading, energy = work.edges[block], work.edges[block + 1], lam * work.middles[block], 0.0
         for i in range(size):
             for j in range(signal.shape[1]):
                 inverse[i, j] = signal[i, j]
             inverse[i, i] += loading
         invert_hermitian(inverse, work.factors[block], size)
-        solved = work.solved[block * rows :]
-        product(y[block], inverse, solved, rows, size, 1.0)
-        for row in range(rows):
+        for done in range(work.passes[block]):
+            for j in range(first, last):
+                excess = lam * weights[j] - loading
+                for n in range(size):
+                    work.shifted[j, n] = y[j, n] - excess * work.solved[j, n] if done else y[j, n]
+            product(work.shifted[first:], inverse, work.solved[first:], last - first, size, 1.0)
+        for j in range(first, last):
             for n in range(size):
-                energy += abs2(solved[row, n])
-        residual += lam * loading * energy
+                energy += abs2(work.solved[j, n])
+                residual += lam * lam * weights[j] * abs2(work.solved[j, n])
         # The condition of C_j, times the lengths of C_j^-1 y_j and of an atom.
         rounding = max(rounding, 1e-15 * trace / loading * np.sqrt(energy * trace / mass))
-    product(work.solved, work.conjugate, work.correlations, blocks * rows, size, 1.0)
+    first = work.edges[0]
+    product(work.solved[first:], work.conjugate, work.correlations[first:], len(y) - first, size, 1.0)
     for m in range(len(z)):
         z[m] = 0.0
-    for j in range(blocks * rows):
+    for j in range(first, len(y)):
         for m in range(len(z)):
             z[m] += abs2(work.correlations[j, m])
     return residual, rounding
@@ -178,10 +226,9 @@ def _select(work: _Workspace, g: np.ndarray, z: np.ndarray) -> tuple[int, float]
 
 
 @inline
-def _differentiate(work: _Workspace, count: int, z: np.ndarray) -> None:
+def _differentiate(work: _Workspace, blocks: int, count: int, z: np.ndarray) -> None:
     """The gradient and the Hessian, 2 Re sum_j conj(c_mj) (f_m^H C_j^-1 f_n) c_nj for the correlations c."""
-    blocks, size = len(work.factors), len(work.conjugate)
-    rows, width = len(work.solved) // blocks, -(-count // WIDTH) * WIDTH
+    size, width = len(work.conjugate), -(-count // WIDTH) * WIDTH
     gathered, grams = work.gathered[:, :, :width], work.grams
     for s in range(count):
         for n in range(size):
@@ -190,9 +237,10 @@ def _differentiate(work: _Workspace, count: int, z: np.ndarray) -> None:
             work.hessian[s, t] = 0.0
     for block in range(blocks):
         product(work.factors[block], gathered[0], gathered[1], size, size, 1.0)
+        rows = work.edges[block + 1] - work.edges[block]
         for row in range(rows):
             for s in range(count):
-                gathered[2, row, s] = work.correlations[block * rows + row, work.members[s]]
+                gathered[2, row, s] = work.correlations[work.edges[block] + row, work.members[s]]
         for which in range(2):
             product(gathered[which + 1].T, gathered[which + 1], grams[which], count, rows if which else size, -1.0)
         for s in range(count):
@@ -234,8 +282,12 @@ def _minimise_model(work: _Workspace, count: int) -> None:
         if blocking < 0:
             return
         target[free[blocking]] = 0.0
-        count -= 1
-        free[blocking] = free[count]
+        # New members that are pushed below 0 leave together, which saves a factorisation for each.
+        kept = 0
+        for s in range(count):
+            free[kept] = free[s]
+            kept += target[free[s]] > 0.0 or move[s] >= 0.0
+        count = kept
 
 
 @inline
@@ -249,11 +301,10 @@ def _slope(work: _Workspace, count: int, z: np.ndarray) -> float:
 
 @inline
 def _next_multiplier(lam: float, residual: float, last_lam: float, last_residual: float, budget: float) -> float:
-    """A secant step on the residual against lam^2, in which it is linear while the support stands."""
-    steepest = residual / lam**2
-    slope = (residual - last_residual) / (lam**2 - last_lam**2)
-    slope = min(slope, steepest) if slope > 0.0 else steepest
-    return np.sqrt(min(max(lam**2 + (budget - residual) / slope, lam**2 / _STRIDE), lam**2 * _STRIDE))
+    """A secant step on the logarithms of the residual and lam^2. The residual never grows faster than lam^2."""
+    slope = np.log(residual / last_residual) / np.log(lam**2 / last_lam**2)
+    slope = min(slope, 1.0) if slope > 0.0 else 1.0
+    return lam * np.sqrt(min(max(np.exp(np.log(budget / residual) / slope), 1 / _STRIDE), _STRIDE))
 
 
 @kernel
@@ -274,8 +325,9 @@ def _descend(
         g, z, budget = found.norms[trial], found.scores[trial], budgets[trial]
         lam, last_lam, last_residual, roughness = 1.0, 0.0, 0.0, _ROUGHNESS
         count, descent, length = 0, np.inf, 1.0
+        blocks = _divide(work, y[trial], weights[trial], tolerance)
         for step in range(max_iter + 1):
-            residual, rounding = _evaluate(work, count, g, lam, y[trial], weights[trial], z)
+            residual, rounding = _evaluate(work, blocks, count, g, lam, y[trial], weights[trial], z)
             found.multiplier[trial], found.steps[trial] = lam, step
             if step == max_iter or (step == 0 and residual <= budget):
                 break
@@ -305,7 +357,7 @@ def _descend(
                     continue
                 for s in range(count):
                     work.origin[s] = work.target[s] = g[work.members[s]]
-                _differentiate(work, count, z)
+                _differentiate(work, blocks, count, z)
                 _minimise_model(work, count)
                 descent, length = -_slope(work, count, z), 1.0
             for s in range(count):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from benchmarks import measure
+from benchmarks import yardstick
 from sbl_experiments import InputError, estimate
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.model.scene import Scene
 from sbl_experiments.registry import METHODS
-from tests.support import half_wave, needs_shared, response, snapshots
+from tests.support import half_wave, response, snapshots
 
 
 def errors_and_bound(method, trials, **keys):
@@ -106,8 +106,6 @@ def test_ml_refinement_minimises_the_dense_residual():
     assert estimate(x, 2, method="music", refine="ml").angles_deg == pytest.approx(best, abs=1e-4)
 
 
-@needs_shared
 def test_sbl_equals_the_plain_numpy_program():
-    yardstick = measure.yardstick()
     x = yardstick.draw(30, 10, **yardstick.SMALL)
     np.testing.assert_array_equal(estimate(x, 3, method="sbl").angles_deg, yardstick.measure(x, 3)[0])

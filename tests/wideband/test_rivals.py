@@ -163,3 +163,10 @@ def test_tops_is_the_dense_test(positions):
             blocks.append((projector @ np.diag(own[j] / own[first]) @ bases[first, :, :2]).conj().T @ bases[j, :, 2:])
         expected.append(1 / np.linalg.svd(np.hstack(blocks), compute_uv=False)[-1])
     np.testing.assert_allclose(method("tops").solve(*pose(x, positions, 2, step=9)).spectrum[0], expected, rtol=1e-6)
+
+
+def test_w_spsf_does_not_take_one_source_for_two():
+    task, scenario = WidebandTask(), WidebandScene.parse({"snr_db": 8, "frame_length": 256, "angle_jitter_deg": 2})
+    data = task.simulate(scenario, 8, 0, 20)
+    found = task.solve(method("w-spsf"), task.problem(scenario, ()), data)
+    assert np.abs(found.angles_deg - data["true_deg"]).max() < 3

@@ -10,16 +10,17 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import Workspace, invert, synthesise
+from sbl_experiments.kernels.evidence import Workspace, add_sums, evaluate, invert, synthesise
 from sbl_experiments.kernels.linalg import abs2, product
-from sbl_experiments.kernels.simd import WIDTH, fma, load, padded_zeros, splat, store
+from sbl_experiments.kernels.simd import WIDTH, padded_zeros
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card, StepLimit
 
 # The least noise variance, for data of unit power: the grid's misfit counts as noise.
 _LEAST_NOISE = 0.005
 _LARGEST_EXPONENT = 25.0
-_SHORTEST_STEP = 1e-6
+# A row's energy is taken from the lag sums only while their terms are within this factor of the squared width.
+_LARGEST_TERMS = 1e8
 # Keeps the minimum-norm start finite where a bin's dictionary has no full rank.
 _START_LOADING = 1e-9
 
@@ -32,25 +33,26 @@ class _Schedule(NamedTuple):
 
 
 class _State(NamedTuple):
-    """One trial's S and step D = Z - S, each J x 2 rows x M with a row's real part before its imaginary part."""
+    """One trial's S, which is never formed: S_j = V A_j^H U_j, for U_j = (A_j V A_j^H + loading I)^-1 X_j."""
 
-    amplitudes: np.ndarray
-    step: np.ndarray
-    residual: np.ndarray  # Y - A S, J x rows x N
-    residual_step: np.ndarray  # what D adds to it
+    solved: np.ndarray  # U, as J x rows x N
     weights: np.ndarray  # v
-    # Along S + t D the energies are energy + 2 t cross + t^2 square.
+    last_weights: np.ndarray
     energy: np.ndarray
-    cross: np.ndarray
-    square: np.ndarray
+    # Scratch space for one bin.
+    pair: np.ndarray  # its new U, and then its last
+    members: np.ndarray  # the rows of S that are worked out entry by entry
+    conjugates: np.ndarray  # of their steering vectors, as columns
+    correlations: np.ndarray  # of those with `pair`
 
 
 class JlzaDoa(Method):
     """Minimise F = lam sum_j ||X_j - A_j S_j||^2 - sum_m exp(-e_m / (2 w^2)) while the width w shrinks.
 
     e_m is the energy of row m over all bins, and lam = 1 / (2 noise J L). From the minimum-norm solution, each step
-    goes towards Z_j = V A_j^H (A_j V A_j^H + I / (2 lam w^2))^-1 X_j, with v_m = exp(e_m / (2 w^2)), and is halved
-    until F does not rise. The spectrum is the power of S_j's rows. The weight lam and the schedule's defaults are ours.
+    sets S_j = V A_j^H (A_j V A_j^H + I / (2 lam w^2))^-1 X_j, with v_m = exp(e_m / (2 w^2)). That minimises a bound on
+    F which touches it at the last S, so F cannot rise and the paper's backtracking has nothing to do. The spectrum is
+    the power of S_j's rows. The weight lam and the schedule's defaults are ours.
     """
 
     card = Card(
@@ -70,95 +72,85 @@ class JlzaDoa(Method):
 
     def working_bytes(self, problem: Problem) -> int:
         dictionary = problem.dictionary
-        return dictionary.table_bytes + 32 * dictionary.bins * dictionary.points * min(
-            dictionary.sensors, problem.snapshots
-        )
+        return dictionary.table_bytes + 32 * (dictionary.bins + 2) * dictionary.points * dictionary.sensors
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary, y = problem.dictionary, data.y
         rows = y.shape[2]
         # The rows of y are divided by sqrt(L), which takes L out of lam.
         lam = 1 / (2 * dictionary.bins * np.maximum(estimate_noise(data, problem), _LEAST_NOISE))
-        state = _State._make(
-            [
-                *padded_zeros(2, dictionary.bins, 2 * rows, dictionary.points),
-                *np.zeros((2, *y.shape[1:]), complex),
-                *padded_zeros(4, dictionary.points),
-            ]
+        state = _State(
+            np.zeros(y.shape[1:], complex),
+            *padded_zeros(3, dictionary.points),
+            padded_zeros(2 * rows, dictionary.sensors, dtype=complex),
+            np.zeros(dictionary.points, np.int64),
+            padded_zeros(dictionary.sensors, dictionary.points, dtype=complex),
+            padded_zeros(2 * rows, dictionary.points, dtype=complex),
         )
         schedule = _Schedule(self.eta, self.rho, self.final_width, self.max_iter)
         power, steps = padded_zeros(len(y), dictionary.bins, dictionary.points), np.zeros(len(y), np.int64)
-        _iterate(
-            y, lam, dictionary.workspace(rows), dictionary.tables, dictionary.points, state, schedule, power, steps
-        )
+        _iterate(y, lam, dictionary.workspace(rows), dictionary.tables, dictionary.atoms, state, schedule, power, steps)
         return Found.summing(power, problem, steps)
 
 
 @inline
-def _aim(y: np.ndarray, work: Workspace, tables: np.ndarray, loading: float, state: _State) -> tuple[float, float]:
-    """Find the step to Z. Returns the squared residual's own `cross` and `square` along it."""
-    bins, rows, sensors = y.shape
-    for m in range(len(state.cross)):
-        state.cross[m] = state.square[m] = 0.0
-    cross = square = 0.0
-    for j in range(bins):
-        table = tables[j]
-        synthesise(work, table, state.weights)
-        invert(work, 1.0, loading)
-        product(y[j], work.inverse, work.solved, rows, sensors, 1.0)
+def _solve_bin(
+    y: np.ndarray, work: Workspace, table: np.ndarray, loading: float, state: _State, u: np.ndarray
+) -> float:
+    """Renew one bin's U. Leaves |a_m^H U|^2 in `work.z`, and the same of U's change in `work.q`.
+
+    Returns the squared norms of the two, added.
+    """
+    rows, sensors = y.shape
+    synthesise(work, table, state.weights)
+    invert(work, 1.0, loading)
+    product(y, work.inverse, state.pair, rows, sensors, 1.0)
+    mass = 0.0
+    for whole in range(2):
+        for lag in range(len(work.z_sums)):
+            work.q_sums[lag], work.z_sums[lag] = work.z_sums[lag], 0.0
         for row in range(rows):
             for n in range(sensors):
-                # Y - A Z = loading C^-1 Y.
-                change = loading * work.solved[row, n] - state.residual[j, row, n]
-                state.residual_step[j, row, n] = change
-                cross += (change.conjugate() * state.residual[j, row, n]).real
-                square += abs2(change)
-            for m in range(0, len(state.cross), WIDTH):
-                real = imag = real_odd = imag_odd = splat(0.0)
-                for n in range(sensors):
-                    # The lags from the first sensor are the steering vectors.
-                    lag, value = 2 * np.int64(work.lag_index[n, 0]), work.solved[row, n]
-                    cosine, sine = load(table, (lag, m)), load(table, (lag + 1, m))
-                    real, real_odd = fma(cosine, splat(value.real), real), fma(sine, splat(value.imag), real_odd)
-                    imag, imag_odd = fma(cosine, splat(value.imag), imag), fma(sine, splat(value.real), imag_odd)
-                parts = fma(splat(1.0), real_odd, real), fma(splat(-1.0), imag_odd, imag)
-                for part in range(2):
-                    now = load(state.amplitudes, (j, 2 * row + part, m))
-                    step = fma(load(state.weights, m), parts[part], fma(splat(-1.0), now, splat(0.0)))
-                    store(state.step, (j, 2 * row + part, m), step)
-                    store(state.cross, m, fma(now, step, load(state.cross, m)))
-                    store(state.square, m, fma(step, step, load(state.square, m)))
-    return cross, square
+                if whole:
+                    state.pair[rows + row, n] = u[row, n]
+                    u[row, n] = work.solved[row, n] = state.pair[row, n]
+                else:
+                    work.solved[row, n] = state.pair[row, n] - u[row, n]
+        mass += add_sums(work, rows, 0.0, 1.0)[1]
+    evaluate(work, table)
+    return mass
 
 
 @inline
-def _move(state: _State, t: float) -> None:
-    bins, rows, sensors = state.residual.shape
-    for j in range(bins):
-        for row in range(2 * rows):
-            for m in range(0, len(state.energy), WIDTH):
-                at = (j, row, m)
-                store(state.amplitudes, at, fma(splat(t), load(state.step, at), load(state.amplitudes, at)))
-        for row in range(rows):
+def _renew_power(work: Workspace, atoms: np.ndarray, heaviest: float, state: _State, power: np.ndarray) -> float:
+    """Set the power of one bin's rows of S, and return their squared change.
+
+    A source has a huge v and a tiny a^H U, whose square is lost in the rounding of the lag sums. So the rows with a v
+    above `heaviest` are worked out entry by entry.
+    """
+    (points, sensors), rows = atoms.shape, len(state.pair) // 2
+    count, change = 0, 0.0
+    for m in range(points):
+        v, last = state.weights[m], state.last_weights[m]
+        if max(v, last) > heaviest:
+            state.members[count] = m
             for n in range(sensors):
-                state.residual[j, row, n] += t * state.residual_step[j, row, n]
-    for m in range(len(state.energy)):
-        state.energy[m] = max(state.energy[m] + t * (2 * state.cross[m] + t * state.square[m]), 0.0)
-
-
-@inline
-def _step_length(state: _State, points: int, width: float, cross: float, square: float) -> float:
-    """The first t of 1, 1/2, ... at which F is no higher. Its data term changes by 2 t cross + t^2 square."""
-    t, rate = 1.0, 0.5 / width**2
-    while t > _SHORTEST_STEP:
-        rise = t * (2 * cross + t * square)
-        for m in range(points):
-            moved = state.energy[m] + t * (2 * state.cross[m] + t * state.square[m])
-            rise += 1.0 / state.weights[m] - np.exp(-min(rate * moved, _LARGEST_EXPONENT))
-        if not rise > 0.0:
-            break
-        t *= 0.5
-    return t
+                state.conjugates[n, count] = atoms[m, n].conjugate()
+            count += 1
+        else:
+            # |v c - v' c'|^2 = (v - v') (v |c|^2 - v' |c'|^2) + v v' |c - c'|^2
+            change += (v - last) * (v * work.z[m] - power[m] / last) + v * last * work.q[m]
+            power[m] = v * v * abs(work.z[m])
+    width = -(-count // WIDTH) * WIDTH
+    product(state.pair, state.conjugates[:, :width], state.correlations, 2 * rows, sensors, 1.0)
+    for place in range(count):
+        m, energy = state.members[place], 0.0
+        for row in range(rows):
+            amplitude = state.weights[m] * state.correlations[row, place]
+            change += abs2(amplitude - state.last_weights[m] * state.correlations[rows + row, place])
+            energy += abs2(amplitude)
+        power[m] = energy
+    return change
 
 
 @kernel
@@ -167,44 +159,38 @@ def _iterate(
     lam: np.ndarray,
     work: Workspace,
     tables: np.ndarray,
-    points: int,
+    atoms: np.ndarray,
     state: _State,
     schedule: _Schedule,
     power: np.ndarray,
     steps: np.ndarray,
 ) -> None:
-    trials, bins, rows, sensors = y.shape
-    for trial in range(trials):
+    bins, points, sensors = atoms.shape
+    for trial in range(len(y)):
         for m in range(points):
             state.energy[m] = 0.0
-        for j in range(bins):
-            for row in range(rows):
-                for m in range(points):
-                    state.amplitudes[j, 2 * row, m] = state.amplitudes[j, 2 * row + 1, m] = 0.0
-                for n in range(sensors):
-                    state.residual[j, row, n] = y[trial, j, row, n]
         width = narrowest = 1.0
-        # Step 0 starts from S = 0, where V = I, and goes all the way to the minimum-norm solution.
+        # Step 0 has V = I and next to no loading, so it gives the minimum-norm solution. Its length is not used.
         for step in range(schedule.max_iter + 1):
             steps[trial] = step
             for m in range(points):
+                state.last_weights[m] = state.weights[m]
                 state.weights[m] = np.exp(min(0.5 * state.energy[m] / width**2, _LARGEST_EXPONENT))
+                state.energy[m] = 0.0
             loading = 0.5 / (lam[trial] * width**2) if step else _START_LOADING * points
-            cross, square = _aim(y[trial], work, tables, loading, state)
-            t = _step_length(state, points, width, lam[trial] * cross, lam[trial] * square) if step else 1.0
-            _move(state, t)
             length = highest = 0.0
-            for m in range(points):
-                length += t * t * state.square[m]
-                highest = max(highest, state.energy[m])
+            for j in range(bins):
+                mass = _solve_bin(y[trial, j], work, tables[j], loading, state, state.solved[j])
+                heaviest = width * np.sqrt(_LARGEST_TERMS / (bins * sensors * mass)) if step else 0.0
+                length += _renew_power(work, atoms[j], heaviest, state, power[trial, j])
+                for m in range(points):
+                    state.energy[m] += power[trial, j, m]
             if not step:
+                for m in range(points):
+                    highest = max(highest, state.energy[m])
                 width = np.sqrt(highest)
                 narrowest = schedule.final_width * width
             elif length < (schedule.eta * width) ** 2:
                 width *= schedule.rho
             if not width >= narrowest:
                 break
-        for j in range(bins):
-            for row in range(2 * rows):
-                for m in range(points):
-                    power[trial, j, m] += state.amplitudes[j, row, m] ** 2
