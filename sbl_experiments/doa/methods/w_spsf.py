@@ -21,8 +21,8 @@ class WSpsf(Method):
     """Minimise L/2 sum_j ||W_j (R_j - A_j diag(P_j) A_j^H - noise_j I) W_j||_F^2 + lam sum_m ||P[:, m]||_2 for P >= 0.
 
     W_j whitens the loaded sample covariance R_j. The spectrum is P. At the minimum a source's power often lies on a few
-    cells with gaps between them, so the peaks are read after blurring it by a fraction of a beam. That, the loading, lam
-    and the solver are ours.
+    cells with gaps between them, so the peaks are read after blurring it by a fraction of a beam. That, the loading,
+    lam and the solver are ours.
     """
 
     card = Card(
