@@ -21,13 +21,14 @@ def _is_peak(spectrum: np.ndarray, neighbours: np.ndarray, m: int) -> bool:
 
 
 @inline
-def find_peaks(spectrum: np.ndarray, neighbours: np.ndarray, cells: np.ndarray) -> bool:
+def find_peaks(spectrum: np.ndarray, neighbours: np.ndarray, cells: np.ndarray, lowest: float = -np.inf) -> bool:
     """Fill `cells` with the highest local maxima, highest first, on a grid with these M x any `neighbours`.
 
-    With too few maxima, the highest other cells fill the rest and the result is False.
+    With too few maxima, the highest other cells fill the rest and the result is False. Maxima up to `lowest` are
+    passed over.
     """
     wanted, last = len(cells), len(neighbours) - 1
-    found, lowest = 0, -np.inf
+    found = 0
     for m in range(last + 1):
         height = spectrum[m]
         if height > lowest and _is_peak(spectrum, neighbours, m):
@@ -93,10 +94,17 @@ class PeakFit(NamedTuple):
 @inline
 def peaks_moved(fit: PeakFit, spectrum: np.ndarray) -> bool:
     """Set `fit.cells` to the spectrum's K peaks. They soon stand still, and `residual_noise` with them."""
-    find_peaks(spectrum, fit.neighbours, fit.cells)
-    moved = False
+    lowest = np.inf if fit.last_cells[0] >= 0 else -np.inf
+    for cell in fit.cells:
+        lowest = min(lowest, spectrum[cell] if _is_peak(spectrum, fit.neighbours, cell) else -np.inf)
+    find_peaks(spectrum, fit.neighbours, fit.cells, lowest - 1e-9 * abs(lowest))
+    moved = fit.last_cells[0] < 0
+    for cell in fit.cells:
+        kept = False
+        for last in fit.last_cells:
+            kept |= cell == last
+        moved |= not kept
     for k in range(len(fit.cells)):
-        moved |= fit.cells[k] != fit.last_cells[k]
         fit.last_cells[k] = fit.cells[k]
     return moved
 

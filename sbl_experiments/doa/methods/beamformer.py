@@ -6,7 +6,7 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.problem import Dictionary, Problem
-from sbl_experiments.kernels.evidence import Workspace, accumulate, evaluate
+from sbl_experiments.kernels.evidence import Workspace, add_sums, evaluate
 from sbl_experiments.kernels.simd import padded_zeros
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card
@@ -44,14 +44,15 @@ def beam_power(y: np.ndarray, dictionary: Dictionary, scale: float) -> np.ndarra
 
 @kernel
 def _scan(y: np.ndarray, work: Workspace, tables: np.ndarray, scale: float, power: np.ndarray) -> None:
-    for n in range(y.shape[3]):
-        work.inverse[n, n] = 1.0
     # A bin's table stays in the cache for all the trials.
     for j in range(len(tables)):
         for trial in range(len(y)):
             for lag in range(len(work.z_sums)):
                 work.z_sums[lag] = 0.0
-            accumulate(work, y[trial, j], 0.0, scale)
+            for row in range(y.shape[2]):
+                for n in range(y.shape[3]):
+                    work.solved[row, n] = y[trial, j, row, n]
+            add_sums(work, y.shape[2], 0.0, scale)
             evaluate(work, tables[j])
             for m in range(power.shape[2]):
                 power[trial, j, m] = max(work.z[m], 0.0)

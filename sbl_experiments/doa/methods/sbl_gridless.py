@@ -27,7 +27,10 @@ from sbl_experiments.support.solver import Card, StepLimit
 # The search stops when no atom moves by more than about this share of its standard deviation.
 _SETTLED = 0.01
 _SPARE_SWEEPS = 6
+_LOCAL_SWEEPS = 12
 _PATIENCE = 6
+# A fit needs no other start if its weakest atom lowers the cost this many times as much as the best new one would.
+_CLEAR = 50.0
 
 
 class _Fit(NamedTuple):
@@ -38,15 +41,17 @@ class _Fit(NamedTuple):
     noise: np.ndarray
     cost: np.ndarray
     sweeps: np.ndarray
+    clear: np.ndarray
 
 
 class SblGridless(Method):
     """Minimise ln det C + tr(C^-1 R) for C = sum_k p_k a_k a_k^H + noise I.
 
-    A sweep takes each atom out, puts it back at its best place and power, and then updates the noise. The search runs
-    from the peaks of `sbl`, from no atoms and, but on a uniform line, from MUSIC's peaks (or, where that cannot apply,
-    from one peak too many); the lowest cost wins. The grid only guides it, and is subdivided if it is coarse for the
-    array. The spectrum is that of the `sbl` start.
+    A sweep takes each atom out, puts it back at its best place and power, and then updates the noise. The search first
+    climbs from the peaks of `sbl`. Unless every atom then explains far more than one more could, it goes on with each
+    atom free to jump anywhere, and starts again from no atoms and, but on a uniform line, from MUSIC's peaks (or, where
+    that cannot apply, from one peak too many); the lowest cost wins. The grid only guides it, and is subdivided if it
+    is coarse for the array. The spectrum is that of the `sbl` start.
 
     With no source count given, each source must raise the log evidence by (1 + D/2) ln(N L), for D
     coordinates, and by more when few snapshots leave the noise poorly known.
@@ -91,36 +96,48 @@ class SblGridless(Method):
         return np.array([count_sources(lambda k, trial=trial: costs(k)[trial], *rule) for trial in range(len(data))])  # type: ignore[misc]
 
     def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
-        dictionary, sources = problem.dictionary, problem.sources
-        work, phasors = dictionary.workspace(data.y.shape[2]), Phasors.create(dictionary.geometry, dictionary.lags)
-        shortcut = dictionary.shortcut(data.y)
-        grid, settled = dictionary.grid.waves, _SETTLED / math.sqrt(problem.snapshots)
+        fit = self._descend(data, problem, *_peaks(spectrum, problem.dictionary, problem.sources), jump=False)
+        if len(unclear := np.flatnonzero(~fit.clear)):
+            further = self._search_widely(data[unclear], problem, spectrum[unclear])
+            for kept, offered in zip(fit, further, strict=True):
+                kept[unclear] = offered
+        return fit
 
-        def descend(waves: np.ndarray, powers: np.ndarray, noise: float, sweeps: int = self.max_iter) -> _Fit:
-            fit = _Fit(waves, powers, np.full(len(data), noise), np.empty(len(data)), np.zeros(len(data), np.int64))
-            _descend(data.y[:, 0], shortcut, work, phasors, dictionary.tables[0], grid, settled, sweeps, fit)
-            return fit
-
-        def peaks(count: int) -> tuple[np.ndarray, np.ndarray]:
-            cells = pick_peaks(spectrum, dictionary.grid.neighbours, count)[0]
-            return grid[cells], np.take_along_axis(spectrum, cells, axis=1)
-
-        best, shape = descend(*peaks(sources), 0.1), (len(data), sources)
-        others = [descend(grid[np.full(shape, len(grid) // 2)], np.zeros(shape), 1.0)]
+    def _search_widely(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
+        dictionary, sources, shape = problem.dictionary, problem.sources, (len(data), problem.sources)
+        best = self._descend(data, problem, *_peaks(spectrum, dictionary, sources))
+        starts = [(dictionary.grid.waves[np.full(shape, dictionary.points // 2)], np.zeros(shape))]
         # Off a uniform line sidelobes are high, and wrong atoms can hold each other fast. A third start frees them.
         if not dictionary.spacing and not Music().obstacle(problem):
-            waves = dictionary.space.waves(Music().locate(data, problem).points)
-            others.append(descend(waves, np.full(shape, 1 / sources), 0.1))
+            starts.append((dictionary.space.waves(Music().locate(data, problem).points), np.full(shape, 1 / sources)))
         elif not dictionary.spacing and sources < dictionary.points:
-            spare = descend(*peaks(sources + 1), 0.1, _SPARE_SWEEPS)
+            spare = self._descend(data, problem, *_peaks(spectrum, dictionary, sources + 1), sweeps=_SPARE_SWEEPS)
             strongest = np.arange(len(data))[:, None], np.argsort(-spare.powers, axis=1)[:, :sources]
-            waves, powers = spare.waves[strongest], spare.powers[strongest]
-            others.append(descend(waves, powers, 0.1))
-        for other in others:
+            starts.append((spare.waves[strongest], spare.powers[strongest]))
+        for start in starts:
+            other = self._descend(data, problem, *start)
             better = other.cost < best.cost - 1e-6 / problem.snapshots
             for kept, offered in zip(best, other, strict=True):
                 kept[better] = offered[better]
         return best
+
+    def _descend(
+        self, data: Data, problem: Problem, waves: np.ndarray, powers: np.ndarray, jump: bool = True, sweeps: int = 0
+    ) -> _Fit:
+        dictionary, trials, y = problem.dictionary, len(data), data.y[:, 0]
+        work, phasors = dictionary.workspace(y.shape[1]), Phasors.create(dictionary.geometry, dictionary.lags)
+        noise = np.where(powers.any(axis=1), 0.1, 1.0)
+        fit = _Fit(waves, powers, noise, np.empty(trials), np.zeros(trials, np.int64), np.zeros(trials, bool))
+        grid, settled = (dictionary.tables[0], dictionary.grid.waves), _SETTLED / math.sqrt(problem.snapshots)
+        sweeps = min(sweeps or (self.max_iter if jump else _LOCAL_SWEEPS), self.max_iter)
+        _sweep(y, dictionary.shortcut(y), work, phasors, *grid, jump, settled, sweeps, fit)
+        return fit
+
+
+def _peaks(spectrum: np.ndarray, dictionary: Dictionary, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Their waves and heights."""
+    cells = pick_peaks(spectrum, dictionary.grid.neighbours, count)[0]
+    return dictionary.grid.waves[cells], np.take_along_axis(spectrum, cells, axis=1)
 
 
 def _rough_spectrum(data: Data, dictionary: Dictionary, snapshots: int) -> np.ndarray:
@@ -145,12 +162,23 @@ def _coarse_cells(coarse: Dictionary, fine: Dictionary) -> np.ndarray:
 
 
 @inline
-def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, wave: np.ndarray) -> tuple[float, float]:
-    """Move the wave to the highest z/q: climb from where it is and, if that may be beaten, from the grid's best."""
+def _best_cell(work: Workspace, points: int) -> int:
     cell = 0
-    for m in range(len(grid)):
+    for m in range(points):
         if work.z[m] * work.q[cell] > work.z[cell] * work.q[m]:
             cell = m
+    return cell
+
+
+@inline
+def _gain(ratio: float) -> float:
+    """By how much an atom with this z/q lowers the cost."""
+    return ratio - 1 - np.log(ratio) if ratio > 1 else 0.0
+
+
+@inline
+def _best_place(work: Workspace, phasors: Phasors, rival: np.ndarray, wave: np.ndarray) -> tuple[float, float]:
+    """Move the wave to the highest z/q: climb from where it is and, if that may be beaten, from its rival."""
     best, start = (-np.inf, 1.0), phasors.room[2]
     copy_wave(wave, start)
     for _ in range(2):
@@ -158,43 +186,51 @@ def _best_place(work: Workspace, phasors: Phasors, grid: np.ndarray, wave: np.nd
         if found[0] > best[0] * (1 + 1e-9):
             best = found
             copy_wave(start, wave)
-        if gap(grid[cell], wave) <= phasors.geometry.stride:
+        if gap(rival, wave) <= phasors.geometry.stride:
             break
-        copy_wave(grid[cell], start)
+        copy_wave(rival, start)
     return best
 
 
 @kernel
-def _descend(
+def _sweep(
     y: np.ndarray,
     shortcut: Shortcut | None,
     work: Workspace,
     phasors: Phasors,
     table: np.ndarray,
     grid: np.ndarray,
+    jump: bool,
     settled: float,
     max_iter: int,
     fit: _Fit,
 ) -> None:
     sensors, sources = y.shape[2], fit.waves.shape[1]
-    before = np.empty(4)
+    before, stride = np.empty(4), phasors.geometry.stride
     for trial in range(len(y)):
         rows, waves, powers, noise = y[trial], fit.waves[trial], fit.powers[trial], fit.noise[trial]
         for sweep in range(max_iter):
             fit.sweeps[trial] = sweep + 1
-            moved, change = 0.0, 1.0
+            moved, weakest, done = 0.0, np.inf, False
             # The last turn of a sweep leaves no atom out, and is the noise's.
             for k in range(sources + 1):
                 synthesise_atoms(work, phasors, waves, powers, k)
                 trace, energy = lag_sums(work, noise, rows, shortcut, trial)
-                if k < sources:
+                change = max(energy / trace, NOISE_FLOOR / noise)
+                if k == sources:
+                    done = abs(change - 1) < 1e-3 and moved < stride * max(settled * np.sqrt(noise), 1e-5)
+                cell = -1
+                if (jump and k < sources) or (done and not jump):
                     evaluate(work, table)
+                    cell = _best_cell(work, len(grid))
+                if k < sources:
                     copy_wave(waves[k], before)
-                    ratio, q = _best_place(work, phasors, grid, waves[k])
+                    ratio, q = _best_place(work, phasors, grid[cell] if jump else waves[k], waves[k])
                     moved, powers[k] = max(moved, gap(before, waves[k])), best_power(ratio, q)
-                else:
-                    change = max(energy / trace, NOISE_FLOOR / noise)
-            if abs(change - 1) < 1e-3 and moved < phasors.geometry.stride * max(settled * np.sqrt(noise), 1e-5):
+                    weakest = min(weakest, _gain(ratio))
+                elif cell >= 0:
+                    fit.clear[trial] = weakest > _CLEAR * max(_gain(work.z[cell] / work.q[cell]), 1.0)
+            if done:
                 break
             noise *= change
         if shortcut is not None:
