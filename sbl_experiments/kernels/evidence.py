@@ -224,23 +224,16 @@ def add_sums(work: Workspace, rows: int, q_weight: float, z_weight: float) -> tu
 @inline
 def evaluate(work: Workspace, table: np.ndarray) -> None:
     """End a step: turn the lag sums into `work.q` and `work.z`."""
-    runs = work.live[-1]
-    for run in range(0, runs, 2):
-        m, n = work.live[run], work.live[min(run + 1, runs - 1)]
-        qm = qn = zm = zn = qm_odd = qn_odd = zm_odd = zn_odd = splat(0.0)
+    for run in range(work.live[-1]):
+        m = work.live[run]
+        # Four sums fill half of a processor's 16 registers; more would spill.
+        q_even = q_odd = z_even = z_odd = splat(0.0)
         for p in range(len(work.q_sums)):
-            at_m, at_n = load(table, (2 * p, m)), load(table, (2 * p, n))
-            q_sum, z_sum = splat(work.q_sums[p].real), splat(work.z_sums[p].real)
-            qm, qn, zm, zn = fma(q_sum, at_m, qm), fma(q_sum, at_n, qn), fma(z_sum, at_m, zm), fma(z_sum, at_n, zn)
-            at_m, at_n = load(table, (2 * p + 1, m)), load(table, (2 * p + 1, n))
-            q_sum, z_sum = splat(work.q_sums[p].imag), splat(work.z_sums[p].imag)
-            qm_odd, qn_odd = fma(q_sum, at_m, qm_odd), fma(q_sum, at_n, qn_odd)
-            zm_odd, zn_odd = fma(z_sum, at_m, zm_odd), fma(z_sum, at_n, zn_odd)
-        one = splat(1.0)
-        store(work.q, m, fma(one, qm, qm_odd))
-        store(work.q, n, fma(one, qn, qn_odd))
-        store(work.z, m, fma(one, zm, zm_odd))
-        store(work.z, n, fma(one, zn, zn_odd))
+            cos, sin = load(table, (2 * p, m)), load(table, (2 * p + 1, m))
+            q_even, q_odd = fma(splat(work.q_sums[p].real), cos, q_even), fma(splat(work.q_sums[p].imag), sin, q_odd)
+            z_even, z_odd = fma(splat(work.z_sums[p].real), cos, z_even), fma(splat(work.z_sums[p].imag), sin, z_odd)
+        store(work.q, m, fma(splat(1.0), q_even, q_odd))
+        store(work.z, m, fma(splat(1.0), z_even, z_odd))
 
 
 @inline
