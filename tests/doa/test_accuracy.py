@@ -70,7 +70,7 @@ def test_gridless_sbl_maximises_the_dense_evidence():
         return np.linalg.slogdet(c)[1] + np.trace(np.linalg.solve(c, x @ x.conj().T)).real / 6
 
     best = minimize(cost, [-12.3, 4.4, 0, 0, -2], tol=1e-10).x[:2]
-    assert estimate(x, 2, positions=line).angles_deg == pytest.approx(best, abs=2e-3)
+    assert estimate(x, 2, positions=line, method="sbl-gridless").angles_deg == pytest.approx(best, abs=2e-3)
 
 
 def test_gridless_sbl_finds_more_sources_than_sensors_on_a_nested_array():

@@ -6,7 +6,7 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.problem import Dictionary, Problem
-from sbl_experiments.kernels.evidence import Workspace, add_sums, evaluate
+from sbl_experiments.kernels.evidence import Shortcut, Workspace, add_sums, evaluate
 from sbl_experiments.kernels.simd import padded_zeros
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card
@@ -35,9 +35,13 @@ class SrpPhat(Method):
         return Found.summing(beam_power(data.phase_rows(), problem.dictionary, problem.dictionary.sensors**-2), problem)
 
 
-def beam_power(y: np.ndarray, dictionary: Dictionary, scale: float) -> np.ndarray:
+def beam_power(y: np.ndarray, dictionary: Dictionary, scale: float, shortcut: Shortcut | None = None) -> np.ndarray:
     """scale sum_l |a_jm^H y_jl|^2 for trials x J x rows x N data, as trials x J x M with padded rows: z for C = I."""
     power = padded_zeros(len(y), dictionary.bins, dictionary.points)
+    if shortcut is not None:  # the first row of each form holds the covariance's lag sums
+        sums = shortcut.forms[:, 0, : dictionary.sensors] * np.where(np.arange(dictionary.sensors), 2 * scale, scale)
+        np.matmul(sums.view(float).reshape(len(y), dictionary.bins, 1, -1), dictionary.tables, out=power[:, :, None])
+        return np.maximum(power, 0, out=power)
     _scan(np.ascontiguousarray(y), dictionary.workspace(y.shape[2]), dictionary.tables, float(scale), power)
     return power
 

@@ -27,16 +27,27 @@ def estimate_noise(data: Data, problem: Problem) -> np.ndarray:
     """
     dictionary, sources, snapshots = problem.dictionary, problem.sources, problem.snapshots
     sensors, columns, dimensions = dictionary.sensors, dictionary.bins * snapshots, dictionary.space.dimensions
-    freedom = dictionary.bins * max(sensors - sources, 0) * max(snapshots - sources, 0)
+    freedom = noise_freedom(problem)
     noise = np.ones(len(data))
     if freedom:
-        tail = snapshots * np.linalg.eigvalsh(data.y @ data.y.conj().mT)[..., :-sources].sum(axis=(1, 2))
+        tail = weakest_energy(data, problem)
         noise = np.minimum(noise, tail / (freedom if freedom >= _ENOUGH_FREEDOM else gammaincinv(freedom, 0.01)))
     waves = min(sources, (2 * columns * sensors - 2) // (2 * columns + dimensions))
     if freedom < _ENOUGH_FREEDOM and waves:
         residual = snapshots * pursue_waves(data.y, dictionary, waves)[1]
         noise = np.minimum(noise, residual / (columns * (sensors - waves) - waves * dimensions / 2))
     return np.maximum(noise, NOISE_FLOOR)
+
+
+def noise_freedom(problem: Problem) -> int:
+    """The complex degrees of freedom of noise in `weakest_energy`."""
+    dictionary, sources = problem.dictionary, problem.sources
+    return dictionary.bins * max(dictionary.sensors - sources, 0) * max(problem.snapshots - sources, 0)
+
+
+def weakest_energy(data: Data, problem: Problem) -> np.ndarray:
+    """Each trial's energy outside the K strongest eigenvectors of each bin."""
+    return problem.snapshots * np.linalg.eigvalsh(data.y @ data.y.conj().mT)[..., : -problem.sources].sum(axis=(1, 2))
 
 
 def grid_misfit(dictionary: Dictionary) -> float:

@@ -38,14 +38,15 @@ class Sbl(Method):
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary, y = problem.dictionary, data.y
-        by_bin = beam_power(y, dictionary, dictionary.sensors**-2)
+        shortcut = dictionary.shortcut(y)
+        by_bin = beam_power(y, dictionary, dictionary.sensors**-2, shortcut)
         g, steps = by_bin.sum(axis=1) / dictionary.bins, np.empty(len(y), np.int64)
         fit, work = dictionary.peak_fit(problem.sources, y.shape[2]), dictionary.workspace(y.shape[2])
         operators, scratch = (dictionary.tables, dictionary.atoms), padded_zeros(3, dictionary.points)
         noises = np.empty(dictionary.bins)
         _iterate(
             y,
-            dictionary.shortcut(y),
+            shortcut,
             work,
             *operators,
             fit,

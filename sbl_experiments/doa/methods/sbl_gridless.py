@@ -11,6 +11,7 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.music import Music
+from sbl_experiments.doa.methods.noise import noise_freedom, weakest_energy
 from sbl_experiments.doa.methods.sbl import Sbl
 from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.atoms import Phasors, best_power, climb_around, synthesise_atoms
@@ -97,6 +98,9 @@ class SblGridless(Method):
 
     def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
         fit = self._descend(data, problem, *_peaks(spectrum, problem.dictionary, problem.sources), jump=False)
+        if not problem.dictionary.spacing:
+            # A high sidelobe can stand in for a source so well that only the leftover noise gives it away.
+            fit.clear[:] &= fit.noise * noise_freedom(problem) < 1.5 * weakest_energy(data, problem)
         if len(unclear := np.flatnonzero(~fit.clear)):
             further = self._search_widely(data[unclear], problem, spectrum[unclear])
             for kept, offered in zip(fit, further, strict=True):
