@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-from scipy.special import gammaincinv
 
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.methods.beamformer import beam_power
@@ -25,6 +24,8 @@ def estimate_noise(data: Data, problem: Problem) -> np.ndarray:
     miss a source, so it may not exceed the eigenvalues' 99% upper limit. When K waves would leave less than one degree
     of freedom, fewer are fitted, and the estimate includes the weakest sources.
     """
+    from scipy.special import gammaincinv
+
     dictionary, sources, snapshots = problem.dictionary, problem.sources, problem.snapshots
     sensors, columns, dimensions = dictionary.sensors, dictionary.bins * snapshots, dictionary.space.dimensions
     freedom = noise_freedom(problem)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from sbl_experiments.doa.counting import count_by_evidence
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
@@ -15,7 +16,6 @@ from sbl_experiments.doa.methods.noise import noise_freedom, weakest_energy
 from sbl_experiments.doa.methods.sbl import Sbl
 from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.atoms import Phasors, best_power, climb_around, synthesise_atoms
-from sbl_experiments.kernels.counting import count_sources
 from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, evaluate, lag_sums
 from sbl_experiments.kernels.linalg import invert_hermitian
 from sbl_experiments.kernels.peaks import pick_peaks
@@ -29,7 +29,6 @@ from sbl_experiments.support.solver import Card, StepLimit
 _SETTLED = 0.01
 _SPARE_SWEEPS = 6
 _LOCAL_SWEEPS = 12
-_PATIENCE = 6
 # A fit needs no other start if its weakest atom lowers the cost this many times as much as the best new one would.
 _CLEAR = 50.0
 
@@ -84,17 +83,12 @@ class SblGridless(Method):
         if self.count in ("mdl", "aic"):
             return super().count_sources(data, problem, original)
         dictionary, snapshots = _searched(problem.dictionary), original.snapshots
-        spectrum, sensors = _rough_spectrum(data, dictionary, snapshots), dictionary.sensors
+        spectrum = _rough_spectrum(data, dictionary, snapshots)
 
-        @cache
-        def costs(sources: int) -> np.ndarray:
-            # With no source, C is the identity for data of unit power.
-            if not sources:
-                return np.full(len(data), sensors)
-            return self._search(data, Problem(dictionary, sources, snapshots), spectrum).cost
+        def cost(sources: int, trials: np.ndarray) -> np.ndarray:
+            return self._search(data[trials], Problem(dictionary, sources, snapshots), spectrum[trials]).cost
 
-        rule = sensors, snapshots, sensors - 1, dictionary.space.dimensions, _PATIENCE
-        return np.array([count_sources(lambda k, trial=trial: costs(k)[trial], *rule) for trial in range(len(data))])  # type: ignore[misc]
+        return count_by_evidence(cost, data, snapshots, dictionary.space.dimensions)
 
     def _search(self, data: Data, problem: Problem, spectrum: np.ndarray) -> _Fit:
         fit = self._descend(data, problem, *_peaks(spectrum, problem.dictionary, problem.sources), jump=False)
