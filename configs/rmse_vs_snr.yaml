@@ -6,10 +6,10 @@ sweep:
   snr_db: {start: -10, stop: 30, step: 5}
 methods: [bsbl, bsbl-appr, bsbl-gamp, l1-svd, l1-sracv, ic-spice, sbl, ss-anm, struccovmle]
 claims:
-  - text: The three BSBL methods have the lowest RMSE at low SNR (5 dB and below).
+  - text: With our read-out, the three BSBL methods have the lowest RMSE at low SNR (5 dB and below).
     methods: [bsbl, bsbl-appr, bsbl-gamp]
     where: {snr_db: [-10, -5, 0, 5]}
-    why: Gross errors set the RMSE there. BSBL's read-out is ours; its highest peaks alone make more of them.
+    why: Gross errors set the RMSE there, and keeping the peaks that fit best avoids some of them.
     headline: true
   - text: As published, with only BSBL refined, it beats the on-grid methods from 15 dB up.
     methods: bsbl
