@@ -12,8 +12,9 @@ from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.doa.robust.channels import copied_rows, dead_rows
 from sbl_experiments.doa.robust.model import Fit
 from sbl_experiments.doa.robust.plausibility import explained_share, is_plausible
-from sbl_experiments.doa.robust.search import Search, with_count
+from sbl_experiments.doa.robust.search import Search
 from sbl_experiments.doa.robust.sensors import Layout, Sensors
+from sbl_experiments.doa.robust.told import with_count
 from sbl_experiments.doa.robust.uncertainty import deviations, differences
 from sbl_experiments.kernels.refine import fit_waves
 from sbl_experiments.kernels.waves import boxes

@@ -117,7 +117,7 @@ class Fit:
             spreads[:3] = np.maximum(spreads[:3], np.sqrt(np.vecdot(start.flaws, start.flaws) / sensors.count))
         colouring = sensors.layout.colourings[start.colouring]
         unknowns = Unknowns(start.waves.copy(), values, spreads.copy(), start.leads, links, colouring)
-        aim = Aim(flexible, cohesion, steps, bar - _PATH_PRICE * start.paths)
+        aim = Aim(flexible, cohesion, steps, bar - _price(start, sensors))
         scored = Scored(*score(sensors.sample, sensors.snapshots, sensors.geometry, unknowns, aim))
         mix, end = np.zeros(start.mix.shape, complex), signals + len(ratios)
         mix[own] = 1
@@ -133,7 +133,7 @@ class Fit:
     @property
     def cost(self) -> float:
         """Minus the log posterior of the model, up to a constant, if it were exact."""
-        cost = self.scored.misfit + self.scored.complexity + _PATH_PRICE * self.model.paths
+        cost = self.scored.misfit + self.scored.complexity + _price(self.model, self.sensors)
         return cost if math.isfinite(cost) else math.inf
 
     def beats(self, other: "Fit", margin: float = 0.0) -> bool:
@@ -224,3 +224,8 @@ class Fit:
         """The rms error of the responses in `GAIN` (nepers) or `PHASE` (radians), distortions included."""
         distortion = 0 if self.model.distortions is None else self.spreads[DISTORTION]
         return math.hypot(self.spreads[part], distortion) if self.flexible else 0.0
+
+
+def _price(model: Model, sensors: Sensors) -> float:
+    """Few snapshots cannot tell correlated noise from a weak source at broadside, which is the likelier."""
+    return _PATH_PRICE * (model.paths + 1.5 * (model.colouring > 0 and sensors.few_snapshots))

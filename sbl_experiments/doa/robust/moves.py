@@ -101,6 +101,10 @@ def coloured(fit: Fit) -> Iterator[Model]:
         kinds = np.flatnonzero(sensors.snapshots * scores > 2 * _PROMISING)
     for kind in kinds:
         yield replace(model, colouring=int(kind), colour=0.2)
+    # A source below the noise may have been standing in for its correlation, and left none in the residual.
+    if model.paths and not model.colouring and model.powers.min() < math.exp(model.level):
+        others = np.arange(model.paths)[:, None] != model.powers.argmin()
+        yield replace(model.reduced(model.mix * others), colouring=1, colour=0.3)
 
 
 def with_echoes(fit: Fit, flaws: np.ndarray, most: int) -> Iterator[Model]:
@@ -132,8 +136,8 @@ def with_echoes(fit: Fit, flaws: np.ndarray, most: int) -> Iterator[Model]:
             waves = fit_waves(rows[None, None], sensors.geometry, waves[None], steps=15)[0][0]
             model = _by_least_squares(sensors, sample, replace(base, waves=waves))
             rank = len(model.leads)
-            # With as many unknowns as the signal subspace has numbers, any data would fit.
-            if model.linked and paths * sensors.dimensions < 2 * rank * (sensors.count - paths):
+            # With more unknowns than the signal subspace has numbers, many sets of paths would fit.
+            if model.linked and paths * sensors.dimensions <= 2 * rank * (sensors.count - paths):
                 yield model
 
 

@@ -12,7 +12,7 @@ from sbl_experiments.kernels.flawed import GAIN, PHASE
 _ORDINARY_PHASES = 0.2
 _MOST_PHASES = 0.6
 # Between the two, random phases must be this unlikely to fit as well.
-_RARE = 0.01
+RARE = 0.01
 _LEAST_SHARE = 0.5
 
 
@@ -39,9 +39,9 @@ def is_plausible(fit: Fit, share: float) -> bool:
     spread = fit.error(PHASE)
     if spread > _MOST_PHASES or (share < _LEAST_SHARE and not _are_wavefronts(fit)):
         return False
-    if fit.model.paths > len(fit.model.leads) + 1 and _chance_of_echoes(fit) > 10 * _RARE:
+    if fit.model.paths > len(fit.model.leads) + 1 and chance_of_echoes(fit) > 10 * RARE:
         return False
-    return bool(spread <= _ORDINARY_PHASES or (not fit.model.linked and _chance_of_phases(fit) < _RARE))
+    return bool(spread <= _ORDINARY_PHASES or (not fit.model.linked and _chance_of_phases(fit) < RARE))
 
 
 def _are_wavefronts(fit: Fit) -> bool:
@@ -57,7 +57,7 @@ def _are_wavefronts(fit: Fit) -> bool:
     return bool(inside**2 > (1 + model.paths / sensors.count) / 2)
 
 
-def _chance_of_echoes(fit: Fit) -> float:
+def chance_of_echoes(fit: Fit) -> float:
     """Roughly, that any r signals at all are met as closely by some choice of K among N beams. Each number that the
     paths leave unexplained would be about 1/2."""
     sensors, paths, signals = fit.sensors.count, fit.model.paths, len(fit.model.leads)

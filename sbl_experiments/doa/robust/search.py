@@ -9,6 +9,7 @@ import numpy as np
 
 from sbl_experiments.doa.robust import moves
 from sbl_experiments.doa.robust.model import FAINT, Fit, Model
+from sbl_experiments.doa.robust.plausibility import RARE, chance_of_echoes
 from sbl_experiments.doa.robust.sensors import MOST_SOURCES, Sensors
 from sbl_experiments.kernels.flawed import GAIN, NOISE, PHASE
 
@@ -21,8 +22,6 @@ _MARGIN = 0.3
 _CLOSE = 3.0
 # Gains or phases that spread by more are reason to look further.
 _ORDINARY_SPREAD = 0.2
-# When sources must be found that the data do not show, their log powers are taken to lie this close together.
-_POWERS_SPREAD = 1.5
 
 
 class Search:
@@ -38,7 +37,9 @@ class Search:
         best = self._freed(rigid)
         if best.flexible or sensors.snapshots == 1:
             best = self._climb(best, rigid.model.flaws)
-        ordinary = best.flexible and _error(best) < _ORDINARY_SPREAD and best.dispersion == 1 and not best.model.linked
+        ordinary = best.flexible and _error(best) < _ORDINARY_SPREAD and best.dispersion == 1
+        if best.model.linked and chance_of_echoes(best) > RARE:
+            ordinary = False
         if not ordinary and sensors.snapshots > 1:
             flaws = _equalising(sensors)
             if flaws[GAIN].std() > _ORDINARY_SPREAD or not best.flexible:
@@ -111,19 +112,6 @@ class Search:
         return fit
 
 
-def with_count(fit: Fit, sources: int) -> Fit:
-    """The best fit with at least this many paths, where the data alone gave `fit`.
-
-    Likelihood alone tends to merge a close pair and spend the spare source on noise. A prior that keeps the powers
-    alike prefers to part the pair.
-    """
-    while fit.model.paths < sources:
-        starts = [next(moves.added(fit, always=True))]
-        starts += [moves.split(fit, path) for path in np.argsort(-fit.model.powers)[:4]]
-        fit = min((Fit.of(fit.sensors, start, fit.flexible, _POWERS_SPREAD**-2) for start in starts), key=_cost)
-    return fit
-
-
 def _cost(fit: Fit) -> float:
     return fit.cost
 
@@ -156,7 +144,7 @@ def _strong_sources(sensors: Sensors, flaws: np.ndarray) -> Fit:
     # Sources beyond the rank are echoes or stand in for flaws, unless the rank is all that the data could show.
     most = rank + _MOST_ECHOES_AT_ONCE if 2 * rank < min(sensors.count, sensors.snapshots) else MOST_SOURCES
     # With few snapshots the sources pass for noise until nearly all are in the model.
-    few = sensors.snapshots < 4 * sensors.count
+    few = sensors.few_snapshots
     best = fit = Fit.of(sensors, Model.empty(flaws), flexible=False)
     while fit.model.paths < min(most, sensors.most_sources, max(best.model.paths + _PATIENCE, 2 * _PATIENCE)):
         starts = list(islice(moves.added(fit, always=few), 1))

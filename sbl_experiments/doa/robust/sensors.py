@@ -100,6 +100,11 @@ class Sensors:
         """D."""
         return len(self.geometry.tangents)
 
+    @property
+    def few_snapshots(self) -> bool:
+        """Whether the sample covariance is still a rough one."""
+        return self.snapshots < 4 * self.count
+
     @cached_property
     def eigen(self) -> tuple[np.ndarray, np.ndarray]:
         """The sample covariance's eigenvalues, rising, and its eigenvectors."""

@@ -10,7 +10,8 @@ from sbl_experiments.model.spaces import Space
 
 _SPREADS = np.concatenate([[1e-9], np.geomspace(1e-5, 2, 31)])
 _WIDTHS = np.geomspace(0.1, 3e4, 90)
-_WITHIN_TWO = 0.9545
+# A Gaussian error is within this many deviations with this chance.
+_REACH, _WITHIN = 1.645, 0.9
 _ANYWHERE = np.array([[-2.0] * 4, [2.0] * 4])
 
 
@@ -28,8 +29,8 @@ _PRIOR = _prior_of_spreads()
 
 
 def deviations(fit: Fit, space: Space) -> np.ndarray:
-    """K x coordinates: half the error that the posterior exceeds 1 time in 22, as a Gaussian does twice its standard
-    deviation. Infinite where the data say nothing."""
+    """K x coordinates: the standard deviations of a Gaussian that has the posterior's 90% interval. Infinite where the
+    data say nothing."""
     model, dimensions = fit.model, fit.sensors.dimensions
     if fit.dispersion > 1:
         # What the model misses counts as noise that more snapshots do not lower.
@@ -81,10 +82,10 @@ def _widening(fit: Fit) -> np.ndarray:
     coupling = vectors.mT @ covariance[groups, :moves]
     changes = ((weights * means) @ coupling) ** 2 - weights @ coupling**2
     ratios = 1 + changes.reshape(2, -1, paths, moves // paths).sum(axis=3) / _per_path(covariance.diagonal(), fit)
-    within = erf(np.sqrt(2 / np.maximum(ratios, 1e-4))[..., None] * _WIDTHS)
+    within = erf(_REACH / np.sqrt(2 * np.maximum(ratios, 1e-4))[..., None] * _WIDTHS)
     covered = np.einsum("gs,gskw->kgw", chances, within)
     return np.array(
-        [np.interp(_WITHIN_TWO, gain, _WIDTHS) * np.interp(_WITHIN_TWO, phase, _WIDTHS) for gain, phase in covered]
+        [np.interp(_WITHIN, gain, _WIDTHS) * np.interp(_WITHIN, phase, _WIDTHS) for gain, phase in covered]
     )
 
 
