@@ -22,7 +22,7 @@ def aliases(dictionary: Dictionary, point: np.ndarray, std_deg: float = 0.0, lea
     cells = np.flatnonzero((heights >= heights[scan.grid.neighbours].max(axis=1)) & (heights > _CANDIDATE**2))
     tops, residuals = fit_waves(np.repeat(own[None], len(cells), 0), scan.geometry, scan.grid.waves[cells, None])
     tops, loss = tops[:, 0], residuals / full
-    error = np.nan_to_num(np.radians(std_deg) * np.sqrt(max(1 - wave[0] ** 2 * (space.axes == 1), 0)), posinf=1)
+    error = np.radians(np.fmin(std_deg, 90)) * np.sqrt(max(1 - wave[0] ** 2 * (space.axes == 1), 0))
     beyond = (0.01 + min(3 * error, 0.5 / scan.aperture)) * scan.geometry.turns.min() * scan.in_frame[:, 0].std()
     at_rim = (not space.shell) & (np.sum(tops[:, :3] ** 2, axis=1) > 1 - 1e-9)
     kept = wave[None]

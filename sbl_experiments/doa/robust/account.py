@@ -12,7 +12,7 @@ from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.doa.robust.channels import copied_rows, dead_rows
 from sbl_experiments.doa.robust.model import Fit
 from sbl_experiments.doa.robust.plausibility import explained_share, is_plausible
-from sbl_experiments.doa.robust.search import Search
+from sbl_experiments.doa.robust.search import Search, may_be_reversed
 from sbl_experiments.doa.robust.sensors import Layout, Sensors
 from sbl_experiments.doa.robust.told import with_count
 from sbl_experiments.doa.robust.uncertainty import deviations, differences
@@ -63,8 +63,8 @@ class Account:
 
     @cached_property
     def plausible(self) -> bool:
-        """See `is_plausible`."""
-        return is_plausible(self.fit, self.share)
+        """See `is_plausible` and `may_be_reversed`."""
+        return is_plausible(self.fit, self.share) and not may_be_reversed(self.fit)
 
     @property
     def noise(self) -> float:
@@ -83,15 +83,22 @@ class Account:
     def judge(self, points: np.ndarray) -> Verdict:
         """Each source vouches for the point most like it, and lends it its deviation, widened by how far off it is.
 
-        A point that is like no source has the deviation of a source put there, and is never significant.
+        A point that is like no source is never significant. It is taken for a miss of any source that is left over,
+        and otherwise has the deviation of a source put there.
         """
         space, fit, waves = self.dictionary.space, self.fit, self.dictionary.space.waves(points)
         nearest, vouched = self._match(waves)
+        distinct, missed = vouched & self._distinct[nearest], np.delete(np.arange(self.count), nearest[vouched])
+        alike = nearest >= 0
+        if len(missed):
+            gaps = np.abs(waves[~alike, None] - fit.model.waves[missed]).max(axis=2)
+            nearest[~alike] = missed[gaps.argmin(axis=1)]
         result, found = np.empty(points.shape), nearest >= 0
         if found.any():
             sources = fit.model.waves[nearest[found]]
             # A point on an alias of its source is as far off as it is from that alias.
-            if (far := np.abs(sources - waves[found]).max(axis=1) > 10 * fit.sensors.geometry.stride).any():
+            far = alike[found] & (np.abs(sources - waves[found]).max(axis=1) > 10 * fit.sensors.geometry.stride)
+            if far.any():
                 responses = fit.sensors.responses(sources[far]).T[:, None, None]
                 sources[far] = fit_waves(responses, fit.sensors.geometry, waves[found][far, None])[0][:, 0]
             offsets = differences(space, points[found], space.points(sources))
@@ -102,7 +109,7 @@ class Account:
                 model = model.with_source(wave, max(power, 1e-12))
             extended = Fit.of(fit.sensors, model, fit.flexible, steps=0, spreads=fit.spreads)
             result[~found] = deviations(extended, space)[self.count :]
-        return Verdict(result, vouched & np.isfinite(result[:, 0]) & self.plausible)
+        return Verdict(result, distinct & np.isfinite(result[:, 0]) & self.plausible)
 
     def powers(self, points: np.ndarray) -> np.ndarray:
         """At a sensor of mean gain, for a trial of unit power."""
@@ -132,6 +139,14 @@ class Account:
             z, q = (np.vecdot(solved.T, other.T).real for other in (sensors.sample @ solved, responses))
             powers = powers * np.abs(z / q)
         return powers
+
+    @cached_property
+    def _distinct(self) -> np.ndarray:
+        """False for a source that lies within its own deviation of a stronger one; and one more False, for no source."""
+        space, model = self.dictionary.space, self.fit.model
+        points, powers = space.points(model.waves), model.powers
+        merged = (differences(space, points[:, None], points) < self._deviations[:, None]).all(axis=2)
+        return np.append(~(merged & (powers[:, None] < powers)).any(axis=1), False)
 
     @cached_property
     def _deviations(self) -> np.ndarray:

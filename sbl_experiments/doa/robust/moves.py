@@ -101,7 +101,11 @@ def coloured(fit: Fit) -> Iterator[Model]:
         kinds = np.flatnonzero(sensors.snapshots * scores > 2 * _PROMISING)
     for kind in kinds:
         yield replace(model, colouring=int(kind), colour=0.2)
-    # A source below the noise may have been standing in for its correlation, and left none in the residual.
+
+
+def recoloured(fit: Fit) -> Iterator[Model]:
+    """With correlated noise in place of a source below the noise, which may have left no correlation to be seen."""
+    model = fit.model
     if model.paths and not model.colouring and model.powers.min() < math.exp(model.level):
         others = np.arange(model.paths)[:, None] != model.powers.argmin()
         yield replace(model.reduced(model.mix * others), colouring=1, colour=0.3)

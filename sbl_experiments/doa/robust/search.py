@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Search:
         for start in moves.simplified(fit):
             if (simpler := Fit.of(self._sensors, start, fit.flexible, bar=_bar(fit))).beats(fit, _MARGIN):
                 return simpler
-        best = self._best_of(fit, moves.coloured(fit))
+        best = self._best_of(fit, chain(moves.coloured(fit), moves.recoloured(fit)))
         best = self._best_of(best, moves.added(fit))
         if best is fit or best.dispersion > 1:
             best = self._best_of(best, moves.distorted(fit))
@@ -87,7 +87,7 @@ class Search:
     def _best_of(self, best: Fit, starts: Iterable[Model], until_sound: bool = False) -> Fit:
         """With `until_sound`, stop at the first gain that leaves nothing amiss."""
         for start in starts:
-            fit = Fit.of(self._sensors, start, best.flexible, bar=_bar(best))
+            fit = Fit.of(self._sensors, start, best.flexible, bar=best.cost)
             if fit.has_ghost:
                 continue
             if fit.beats(best, _MARGIN):
@@ -101,7 +101,8 @@ class Search:
     def _look_ahead(self, fit: Fit) -> Fit:
         """Each of several missing sources may be lost in the residual that the others leave."""
         ahead = fit
-        for _ in range(_PATIENCE):
+        # The more sensors, the better one source stands out by itself.
+        for _ in range(min(_PATIENCE, 1 + 100 // self._sensors.count)):
             if (start := next(moves.added(ahead), None)) is None:
                 break
             last, ahead = ahead, Fit.of(self._sensors, start, fit.flexible, bar=ahead.cost)
@@ -110,6 +111,26 @@ class Search:
             if ahead.cost > last.cost or ahead.dispersion == 1:
                 break
         return fit
+
+
+def may_be_reversed(fit: Fit) -> bool:
+    """Whether channels of reversed polarity explain the data about as well as this fit's echoes do.
+
+    Some patterns of signs turn one wavefront into exactly two. The sign is a signal of equal size on every channel,
+    whose square is still one wavefront.
+    """
+    sensors, model = fit.sensors, fit.model
+    if not model.linked:
+        return False
+    signal = fit.scored.signals[np.count_nonzero(model.mix, axis=0).argmax()]
+    if np.abs(signal).std() > _ORDINARY_SPREAD * np.abs(signal).mean():
+        return False
+    beams = sensors.layout.atoms**2 @ np.sign(signal).conj() ** 2
+    cell = np.abs(beams).argmax()
+    signs = np.sign((signal * sensors.layout.atoms[cell].conj() * np.sqrt(beams[cell])).real)
+    turned = replace(sensors, sample=sensors.sample * np.outer(signs, signs))
+    rival = Fit.of(turned, _strong_sources(turned, np.zeros((3, sensors.count))).model)
+    return bool(np.ptp(signs) and rival.beats(fit, sensors.count * math.log(2) - _CLOSE))
 
 
 def _cost(fit: Fit) -> float:

@@ -36,20 +36,22 @@ def deviations(fit: Fit, space: Space) -> np.ndarray:
         # What the model misses counts as noise that more snapshots do not lower.
         worth = fit.sensors.snapshots / max(size / freedom for size, freedom in fit.residuals)
         fit = Fit.of(replace(fit.sensors, snapshots=worth), model, fit.flexible, steps=0, spreads=fit.spreads)
-    if fit.cost == np.inf:
+    if fit.cost == np.inf or not model.paths:
         return np.full((model.paths, len(space.coordinates)), np.inf)
     own = np.arange(model.paths * dimensions).reshape(-1, dimensions)
     variances, axes = np.linalg.eigh(fit.covariance[own[:, :, None], own[:, None]])
-    reaches = 2 * np.sqrt(np.maximum(variances, 0)) * (_widening(fit)[:, None] if fit.flexible else 1)
-    # An angle is not linear in its wave near endfire or the horizon, so the ends of the interval are mapped.
-    steps = np.multiply.outer([-1.0, 1.0], axes.mT * reaches[..., None])
+    spans = np.sqrt(np.maximum(variances, 0)) * (_widening(fit)[:, None] if fit.flexible else 1)
+    # An angle is not linear in its wave near endfire or the horizon, so the ends of an interval are mapped. With two
+    # angles a shorter one is taken, as an end that passed overhead would turn the azimuth round.
+    reach = 2 / space.angles
+    steps = np.multiply.outer([-1.0, 1.0], axes.mT * (reach * spans[..., None]))
     starts, ends = np.zeros((2, *steps.shape[:3], 4))
     starts += model.waves[:, None]
     displace(fit.sensors.geometry, starts.reshape(-1, 4), steps.reshape(-1, dimensions), _ANYWHERE, ends.reshape(-1, 4))
     errors = differences(space, *space.points(np.array([starts, ends]))).max(axis=0)
     # The range of a far source is unknown, and its direction none the worse.
-    blind = variances[:, space.angles - 1] * WAVE_PRECISION > 0.25
-    return np.where(blind[:, None], np.inf, np.sqrt(np.sum(errors**2, axis=1)) / 2)
+    blind = spans[:, space.angles - 1] ** 2 * WAVE_PRECISION > 0.25
+    return np.where(blind[:, None], np.inf, np.sqrt(np.sum(errors**2, axis=1)) / reach)
 
 
 def differences(space: Space, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -84,9 +86,7 @@ def _widening(fit: Fit) -> np.ndarray:
     ratios = 1 + changes.reshape(2, -1, paths, moves // paths).sum(axis=3) / _per_path(covariance.diagonal(), fit)
     within = erf(_REACH / np.sqrt(2 * np.maximum(ratios, 1e-4))[..., None] * _WIDTHS)
     covered = np.einsum("gs,gskw->kgw", chances, within)
-    return np.array(
-        [np.interp(_WITHIN, gain, _WIDTHS) * np.interp(_WITHIN, phase, _WIDTHS) for gain, phase in covered]
-    )
+    return np.array([np.interp(_WITHIN, gain, _WIDTHS) * np.interp(_WITHIN, phase, _WIDTHS) for gain, phase in covered])
 
 
 def _per_path(variances: np.ndarray, fit: Fit) -> np.ndarray:
