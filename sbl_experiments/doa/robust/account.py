@@ -142,7 +142,7 @@ class Account:
 
     @cached_property
     def _distinct(self) -> np.ndarray:
-        """False for a source that lies within its own deviation of a stronger one; and one more False, for no source."""
+        """False for a source that lies within its own deviation of a stronger one; then a False, for no source."""
         space, model = self.dictionary.space, self.fit.model
         points, powers = space.points(model.waves), model.powers
         merged = (differences(space, points[:, None], points) < self._deviations[:, None]).all(axis=2)

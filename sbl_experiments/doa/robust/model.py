@@ -10,8 +10,10 @@ from sbl_experiments.doa.robust.sensors import Sensors
 from sbl_experiments.kernels.flawed import DISTORTION, GAIN, NOISE, PHASE, Unknowns
 from sbl_experiments.kernels.scoring import Aim, Scored, score
 
-# The prior odds against one more path, in nats. With Laplace's own price, noise passes for a source in 1 trial of 1000.
-_PATH_PRICE = 4.0
+# The prior odds against one more path, in nats. With Laplace's price, noise passes for one about 1 time in 1000.
+_PATH_PRICE = 2.5
+# Few snapshots cannot tell correlated noise from a weak source at broadside, which is this much likelier.
+_COLOUR_PRICE = 6.0
 # Ordinary flaws can pass for a source with up to this share of the strongest one's power.
 FAINT = 0.03
 _FIRST_SPREADS = (0.1, 0.1, 0.3, 0.05)
@@ -227,5 +229,4 @@ class Fit:
 
 
 def _price(model: Model, sensors: Sensors) -> float:
-    """Few snapshots cannot tell correlated noise from a weak source at broadside, which is the likelier."""
-    return _PATH_PRICE * (model.paths + 1.5 * (model.colouring > 0 and sensors.few_snapshots))
+    return _PATH_PRICE * model.paths + _COLOUR_PRICE * (model.colouring > 0 and sensors.few_snapshots)
