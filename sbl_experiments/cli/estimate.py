@@ -143,18 +143,12 @@ def _lines(report: "Report", written: list[str]) -> list[str]:
     count = len(report.points)
     heading = f"{count or 'No'} source{'s' if count > 1 else ''}{' (counted)' if report.counted else ''}"
     lines = [f"{report.name}: {report.description}", f"Angles: {report.convention}", ""]
-    lines.append(f"{heading}, by {report.method}" + (f"; fit {report.fit:.3g}" if math.isfinite(report.fit) else ""))
-    columns = [
-        (name, values, form)
-        for name, values, form in (
-            ("angle", report.angles_deg, ".2f"),
-            ("std", report.std_deg, ".2g"),
-            ("power", report.powers, ".3g"),
-            ("elevation", report.elevations_deg, ".1f"),
-            ("range", report.ranges, ".4g"),
-        )
-        if values is not None
-    ]
+    lines.append(f"{heading}, by {report.method}" + (f"; fit {report.fit:.2f}" if math.isfinite(report.fit) else ""))
+    columns = [("angle", report.angles_deg, ".2f"), ("std", report.std_deg, ".2g"), ("power", report.powers, ".3g")]
+    if report.elevations_deg is not None:
+        columns += [("elevation", report.elevations_deg, ".1f"), ("std", report.point_std[:, 1], ".2g")]
+    if report.ranges is not None:
+        columns += [("range", report.ranges, ".4g"), ("std", report.point_std[:, -1], ".2g")]
     if count:
         lines.append("".join(f"{name:>10}" for name, _, _ in columns))
     for at, aliases in enumerate(report.alias_points):

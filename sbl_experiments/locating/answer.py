@@ -17,7 +17,7 @@ class Answer:
 
     space: Space
     points: np.ndarray  # a row for each source: the angle, then the elevation and the range where there are any
-    std_deg: np.ndarray
+    point_std: np.ndarray  # the standard deviations of `points`
     powers: np.ndarray  # at one sensor, in the data's unit squared
     significant: np.ndarray  # True or False; None for a covariance of an unknown number of snapshots
     alias_points: list[np.ndarray]  # for each source, the other points that fit as well
@@ -33,21 +33,21 @@ class Answer:
         """From an `Estimate`, or its like for sound."""
         if not np.isfinite(found.angles_deg).all():
             raise FloatingPointError("it gave an angle that is not finite")
-        sources = found.points, found.std_deg, found.powers, found.significant, found.alias_points
+        sources = found.points, found.point_std, found.powers, found.significant, found.alias_points
         return cls(
             space,
             *sources,
             found.grid_points,
             spectrum,
-            float(getattr(found, "fit", math.nan)),
-            tuple(getattr(found, "notes", ())),
+            float(found.fit),
+            tuple(found.notes),
         )
 
     @classmethod
     def silence(cls, space: Space) -> Self:
         """No source, and no spectrum."""
         nowhere, nothing = np.empty((0, len(space.coordinates))), np.empty(0)
-        return cls(space, nowhere, nothing, nothing, np.empty(0, bool), [], nowhere, nothing)
+        return cls(space, nowhere, nowhere, nothing, np.empty(0, bool), [], nowhere, nothing)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(angles_deg={np.array2string(self.angles_deg, precision=3, separator=', ')})"
@@ -56,6 +56,11 @@ class Answer:
     def angles_deg(self) -> np.ndarray:
         """From broadside on a line along x, and otherwise azimuths in [0, 360)."""
         return self.points[:, 0]
+
+    @property
+    def std_deg(self) -> np.ndarray:
+        """The standard deviations of the angles."""
+        return self.point_std[:, 0]
 
     @property
     def elevations_deg(self) -> np.ndarray | None:
@@ -95,7 +100,7 @@ class Answer:
         """With the sources of these numbers alone, sorted by angle."""
         kept = sources[np.argsort(self.angles_deg[sources], kind="stable")]
         columns: dict[str, Any] = {
-            name: getattr(self, name)[kept] for name in ("points", "std_deg", "powers", "significant")
+            name: getattr(self, name)[kept] for name in ("points", "point_std", "powers", "significant")
         }
         return replace(self, alias_points=[self.alias_points[at] for at in kept], **columns)
 

@@ -17,7 +17,14 @@ def search_of(sound: Recording, places: np.ndarray, speed: float, request: Reque
     sector = request.sector
     is_wanted = (lambda points: lie_in(sector, points[:, 0])) if sector else None
     listener = Listener(
-        cast(Sound, sound), places, speed, request.band_hz, request.method, request.near_field, is_wanted
+        cast(Sound, sound),
+        places,
+        speed,
+        request.band_hz,
+        request.method,
+        request.near_field,
+        is_wanted,
+        request.in_plane,
     )
 
     def finder(start: int, stop: int) -> Finder | None:

@@ -88,14 +88,18 @@ class Narrowband:
         if stretch.snapshots is None:
             unknown = np.full(len(answer.points), None)
             note = "Standard deviations and significance need `snapshots`, the number that the covariance averages."
-            answer = replace(answer, std_deg=unknown.astype(float), significant=unknown, fit=np.nan, notes=(note,))
+            answer = replace(answer, point_std=np.nan * answer.points, significant=unknown, fit=np.nan, notes=(note,))
         if stretch.offset is not None:
             answer = self._doubting_offset(answer, stretch.offset)
         if answer.space.near:
             unit = np.append(np.ones(len(answer.space.coordinates) - 1), self._wavelength)
             aliases = [points * unit for points in answer.alias_points]
             answer = replace(
-                answer, points=answer.points * unit, grid_points=answer.grid_points * unit, alias_points=aliases
+                answer,
+                points=answer.points * unit,
+                point_std=answer.point_std * unit,
+                grid_points=answer.grid_points * unit,
+                alias_points=aliases,
             )
         return answer
 

@@ -82,6 +82,7 @@ def _lists(answer: Answer) -> dict[str, Any]:
     content["significant"] = answer.significant.tolist()
     content["aliases_deg"] = [angles.tolist() for angles in answer.aliases_deg]
     if len(answer.space.coordinates) > 1:
+        content["point_std"] = _nulled(answer.point_std)
         content["alias_points"] = [_nulled(points) for points in answer.alias_points]
     return content
 

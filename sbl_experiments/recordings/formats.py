@@ -25,8 +25,6 @@ _OPTIONS = {
     "SigMF": (),
     "a sound file": (),
 }
-# Arrays of up to this many sensors often come with fewer snapshots than sensors.
-_COMMON_SENSORS = 32
 
 
 def as_input(given: Any, argument: str) -> Input:
@@ -172,14 +170,14 @@ def _sensor_axis(name: str, array: np.ndarray, mismatch: Mismatch, notes: list[s
     axis, *others = fitting
     if not others:
         # A slip in `channels`, such as counting from 1, must not turn the snapshots into sensors.
-        if shape[axis] >= max(4 * min(shape), _COMMON_SENSORS + 1) and not mismatch(shape[axis] - 1):
+        if shape[axis] >= max(4 * min(shape), 33) and not mismatch(shape[axis] - 1):
             raise InputError(
                 f"{heading}, and {min(shape)} channels do not fit: {mismatch(min(shape))}. "
                 f"If there are {shape[axis]}, give `sensor_axis`"
             )
         return axis
     words = ("rows", "columns") if array.ndim == 2 else ("0", "1", "2")
-    if shape[others[0]] >= 4 * shape[axis] and (others != [0] or len(array) > _COMMON_SENSORS):
+    if shape[others[0]] >= 4 * shape[axis] and not (others == [0] and _may_be_few_snapshots(shape)):
         taken = f"its {shape[axis]} {words[axis]} were" if array.ndim == 2 else f"axis {axis} was"
         notes.append(
             f"The shape is {_shape(array)}, and {taken} taken as the channels; if that is wrong, give `sensor_axis`."
@@ -190,6 +188,14 @@ def _sensor_axis(name: str, array: np.ndarray, mismatch: Mismatch, notes: list[s
         f"{heading}{', which is square' if is_square else ''}, so it is ambiguous which axis counts the sensors; "
         f"give `sensor_axis` {' or '.join(words)}{', or `covariance` if it is one' if is_square else ''}"
     )
+
+
+def _may_be_few_snapshots(shape: tuple[int, ...]) -> bool:
+    """Whether a tall matrix could well be sensors x snapshots.
+
+    Read the wrong way, a matrix of many columns fits no source, which is reported. Up to four columns often fit one.
+    """
+    return len(shape) == 2 and shape[0] < (100 if shape[1] <= 4 else 33)
 
 
 def _shape(array: np.ndarray) -> str:

@@ -131,7 +131,13 @@ def test_the_sensor_axis(check, refusal, answer):
     for x in (X, X.T):
         np.save("x.npy", x)
         assert any("--sensor-axis" in note for note in check("x.npy --spacing 0.5 --sources 2")["notes"])
-    for x in (X[:, :6], X[:, :4], X[:, :4].T, snapshots(half_wave(32), [10], 4, 10)):
+    for x in (
+        X[:, :6],
+        X[:, :4],
+        X[:, :4].T,
+        snapshots(half_wave(32), [10], 8, 10),
+        snapshots(half_wave(86), [10], 2, 10),
+    ):
         np.save("x.npy", x)
         assert "ambiguous" in refusal("x.npy --spacing 0.5")
     for writer in (np.save, lambda name, x: save_v73(name, x=x)):
@@ -158,7 +164,7 @@ def test_a_covariance_gives_what_its_snapshots_give(check, refusal, name):
     WRITERS[name](name, X @ X.conj().T / 60)
     assert "--covariance" in refusal(name)
     assert "--snapshots" in refusal(f"{name} --covariance")
-    assert check(f"{name} --covariance --sources 2")["std_deg"] == [None, None]
+    assert check(f"{name} --covariance --sources 2", within=0.02)["std_deg"] == [None, None]
     found, direct = check(f"{name} --covariance --snapshots 60"), estimate(X, 2)
     np.testing.assert_allclose([found["std_deg"], found["powers"]], [direct.std_deg, direct.powers], rtol=1e-3)
 

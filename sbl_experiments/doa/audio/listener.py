@@ -38,13 +38,14 @@ class Listener:
         method: str | None = None,
         near_field: bool = False,
         is_wanted: Callable[[np.ndarray], np.ndarray] | None = None,
+        in_plane: bool = False,
     ) -> None:
         self.method = _known((method or DEFAULT_METHOD).lower())
         self._sound, self._is_wanted, positions = sound, is_wanted, in_space(positions_m)
         self._crossing = distances(positions).max() / speed
         self._surveyed_hz = band_hz or (0, highest_hz(positions, sound.rate_hz, speed, near_field))
         top = self._surveyed_hz[1]
-        widest = Tuning(positions, speed, sound.rate_hz, self._surveyed_hz, top, near_field)
+        widest = Tuning(positions, speed, sound.rate_hz, self._surveyed_hz, top, near_field, in_plane)
         self._least = max(widest.short_frames[0].length, _LEAST_SAMPLES)
         if sound.length < self._least:
             raise InputError(

@@ -27,12 +27,15 @@ class Tuning:
     band_hz: tuple[float, float]
     top_hz: float  # the highest frequency that the grid must resolve; a tone may lie above the band
     near: bool
+    in_plane: bool = False
     _searches: dict[bytes, Search] = field(default_factory=dict, init=False)
 
     @cached_property
     def manifold(self) -> Manifold:
         """At the top frequency."""
-        return Manifold.of(self.positions, [self.top_hz / self.speed], near=self.near, measured=True)
+        return Manifold.of(
+            self.positions, [self.top_hz / self.speed], elevation=not self.in_plane, near=self.near, measured=True
+        )
 
     @cached_property
     def grid(self) -> Grid:

@@ -52,7 +52,7 @@ class Heard:
     """K sources, in the order of their angles."""
 
     points: np.ndarray  # K x coordinates, with ranges in metres
-    deviations: np.ndarray  # K x coordinates
+    point_std: np.ndarray  # K x coordinates
     powers: np.ndarray  # the direct sound's mean square at one sensor
     significant: np.ndarray
     alias_points: list[np.ndarray]  # for each source, the other points that fit as well
@@ -69,7 +69,7 @@ class Heard:
     @property
     def std_deg(self) -> np.ndarray:
         """Of those angles."""
-        return self.deviations[:, 0]
+        return self.point_std[:, 0]
 
 
 class Judge:

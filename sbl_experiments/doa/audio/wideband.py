@@ -66,7 +66,7 @@ class Wideband:
         return replace(
             heard,
             points=points,
-            deviations=np.hypot(heard.deviations[partners], offsets),
+            point_std=np.hypot(heard.point_std[partners], offsets),
             powers=heard.powers[partners],
             significant=heard.significant[partners] & is_close,
             alias_points=aliases,
