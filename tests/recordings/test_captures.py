@@ -138,7 +138,7 @@ def test_a_band_sets_the_wavelength():
 
 
 def test_sound_in_any_container_or_in_none(answer):
-    samples = arriving(bursts(0, 0.5), LINE, 150)
+    samples = arriving(bursts(0), LINE, 150)
     for name in ("a.au", "a.caf", "größe_测试.wav"):
         soundfile.write(name, samples, RATE)
     soundfile.write("a.pcm", samples, RATE, "PCM_24", "LITTLE", "RAW")
@@ -158,7 +158,7 @@ def test_sound_that_was_cut_short_is_refused(refusal, name):
 
 def test_sound_that_was_written_to_a_pipe(answer, refusal):
     for name in ("a.wav", "a.flac"):
-        soundfile.write(name, arriving(bursts(0, 0.5), LINE, 150), RATE)
+        soundfile.write(name, arriving(bursts(0), LINE, 150), RATE)
     for name, place, unknown in (("a.wav", 4, b"\xff" * 4), ("a.wav", 40, b"\xff" * 4), ("a.flac", 22, bytes(4))):
         with Path(name).open("r+b") as file:
             file.seek(place)
