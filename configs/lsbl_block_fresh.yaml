@@ -12,8 +12,12 @@ methods:
   - {name: l-sbl-shared, label: L-SBL shared, noise: 0}
   - {name: pc-sbl, label: "PC-SBL, 15 steps", max_iter: 15, noise: 0}
   - {name: pc-sbl, label: "PC-SBL, 100 steps", max_iter: 100, noise: 0}
-  - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
-plot: {metric: [mse, failure]}
+  # The best classical rules that we found for so few steps.
+  - {name: pc-sbl, label: "PC-SBL, 8 steps", a: 1.5, max_iter: 8, noise: 0}
+  - {name: eb-sbl, label: "EB-SBL, 8 steps", window: 8, max_iter: 8, noise: 0}
+plot:
+  metric: [mse, failure]
+  methods: [L-SBL, L-SBL shared, "PC-SBL, 15 steps", "PC-SBL, 100 steps"]
 claims:
   - text: Trained for any matrix, L-SBL still has a lower relative MSE than PC-SBL
     methods: L-SBL
@@ -37,13 +41,20 @@ claims:
     metric: failure
     where: {matrix: fixed}
     beat_where: {matrix: fresh}
-  - text: Eight learned layers of the paper's network have a lower MSE than 8 fixed-point steps on blocks with any matrix
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+  - text: Its relative MSE with any matrix is only slightly higher, by at most half
     methods: L-SBL
-    beat: Fixed point, 8 steps
+    beat: L-SBL
+    metric: mse
     where: {matrix: fresh}
-  - text: Eight learned layers of the shared network have a lower MSE than 8 fixed-point steps on blocks with any matrix
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    beat_where: {matrix: fixed}
+    margin: 0.5
+  - text: The paper's network has a lower MSE than as many steps of tuned PC-SBL or EB-SBL, on blocks with any matrix
+    methods: L-SBL
+    beat: ["PC-SBL, 8 steps", "EB-SBL, 8 steps"]
+    question: Do the learned layers beat as many steps of a better classical rule?
+    where: {matrix: fresh}
+  - text: The shared network has a lower MSE than 8 steps of tuned PC-SBL or EB-SBL, on blocks with any matrix
     methods: L-SBL shared
-    beat: Fixed point, 8 steps
+    beat: ["PC-SBL, 8 steps", "EB-SBL, 8 steps"]
+    question: Do the learned layers beat as many steps of a better classical rule?
     where: {matrix: fresh}

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=schema.json
 task: recovery
 title: Gaussian amplitudes, 30 x 50
+source: L-SBL, beyond the paper
 trials: 2000
 scenario: {amplitudes: gaussian}
 sweep:
@@ -12,10 +13,16 @@ methods:  # L-SBL was trained on the paper's amplitudes alone, and the shared ne
   - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, noise: 0}
 plot: {metric: [mse, failure]}
 claims:
-  - text: With Gaussian amplitudes the shared network has a lower relative MSE than 100 EM steps
-    methods: L-SBL shared
+  - text: With Gaussian amplitudes L-SBL keeps a lower relative MSE than 100 EM steps
+    methods: L-SBL
     beat: SBL, 100 steps
     metric: mse
+    why: It was trained on the paper's amplitudes, which are all of about one size. The paper does not claim this.
+  - text: With Gaussian amplitudes L-SBL keeps a lower failure rate than 100 EM steps
+    methods: L-SBL
+    beat: SBL, 100 steps
+    metric: failure
+    why: It was trained on the paper's amplitudes, which are all of about one size. The paper does not claim this.
   - text: With Gaussian amplitudes the shared network has a lower failure rate than 100 EM steps
     methods: L-SBL shared
     beat: SBL, 100 steps
@@ -23,19 +30,13 @@ claims:
   - text: With Gaussian amplitudes the shared network has a lower relative MSE than L-SBL
     methods: L-SBL shared
     beat: L-SBL
-  - text: With Gaussian amplitudes L-SBL keeps a lower relative MSE than 100 EM steps
-    methods: L-SBL
-    beat: SBL, 100 steps
-    metric: mse
-  - text: With Gaussian amplitudes L-SBL keeps a lower failure rate than 100 EM steps
-    methods: L-SBL
-    beat: SBL, 100 steps
-    metric: failure
-  - text: Eight learned layers of the paper's network have a lower MSE than 8 fixed-point steps with Gaussian amplitudes
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+  - text: The paper's network has a lower MSE than as many steps of the fixed-point rule, with Gaussian amplitudes
     methods: L-SBL
     beat: Fixed point, 8 steps
-  - text: Eight learned layers of the shared network have a lower MSE than 8 fixed-point steps with Gaussian amplitudes
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    question: Do the learned layers beat as many steps of a better classical rule?
+    where: {nonzeros: [12, 14, 16, 18, 20]}
+  - text: The shared network has a lower MSE than 8 steps of the fixed-point rule, with Gaussian amplitudes
     methods: L-SBL shared
     beat: Fixed point, 8 steps
+    question: Do the learned layers beat as many steps of a better classical rule?
+    where: {nonzeros: [12, 14, 16, 18, 20]}

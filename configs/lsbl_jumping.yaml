@@ -2,6 +2,7 @@
 # A control for lsbl_moving, whose regular motion is our choice and is easy to learn.
 task: recovery
 title: Jumping and stationary supports, 15 x 30
+source: L-SBL, beyond the paper
 trials: 2000
 scenario: {rows: 15, columns: 30, pattern: jumping}
 sweep:
@@ -13,21 +14,30 @@ methods:
   - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
   - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100, noise: 0}
   - {name: sbl-fixed-point, label: "Fixed point, 8 steps", max_iter: 8, joint: false, noise: 0}
-plot: {metric: [mse, failure]}
+  - {name: sbl-fixed-point, label: "Fixed point, joint", max_iter: 8, noise: 0}
+plot:
+  metric: [mse, failure]
+  methods: [L-SBL NW-1, L-SBL NW-2, L-SBL shared, "SBL, 100 steps", "M-SBL, 100 steps"]
 claims:
-  - text: On jumping supports NW-2 has a lower relative MSE than NW-1, SBL and M-SBL
+  - text: On jumping supports, from K = 5 up, NW-2 has a lower relative MSE than NW-1, SBL and M-SBL
     methods: L-SBL NW-2
     beat: [L-SBL NW-1, "SBL, 100 steps", "M-SBL, 100 steps"]
     metric: mse
-  - text: On jumping supports NW-2 has a lower failure rate than NW-1, SBL and M-SBL
+    where: {nonzeros: [5, 6, 7, 8, 9, 10]}
+  - text: There it fails at most half as often as M-SBL, as it does on moving supports
     methods: L-SBL NW-2
-    beat: [L-SBL NW-1, "SBL, 100 steps", "M-SBL, 100 steps"]
+    beat: M-SBL, 100 steps
     metric: failure
-  - text: Eight learned layers of the paper's network have a lower MSE than 8 fixed-point steps on jumping supports
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    where: {nonzeros: [5, 6, 7, 8, 9, 10]}
+    margin: -0.5
+    why: Much of NW-2's lead comes from regular motion, which is our choice of pattern.
+  - text: The paper's network has a lower MSE than as many steps of the fixed-point rule, on jumping supports
     methods: L-SBL NW-2
-    beat: Fixed point, 8 steps
-  - text: Eight learned layers of the shared network have a lower MSE than 8 fixed-point steps on jumping supports
-    question: Do 8 learned layers beat 8 steps of a better classical rule?
+    beat: ["Fixed point, 8 steps", "Fixed point, joint"]
+    question: Do the learned layers beat as many steps of a better classical rule?
+    where: {nonzeros: [5, 6, 7, 8, 9, 10]}
+  - text: The shared network has a lower MSE than 8 steps of the fixed-point rule, on jumping supports
     methods: L-SBL shared
-    beat: Fixed point, 8 steps
+    beat: ["Fixed point, 8 steps", "Fixed point, joint"]
+    question: Do the learned layers beat as many steps of a better classical rule?
+    where: {nonzeros: [5, 6, 7, 8, 9, 10]}

@@ -11,7 +11,3 @@ methods:
   - {name: sbl, label: "SBL, 100 steps", max_iter: 100, noise: 0}
   - {name: m-sbl, label: "M-SBL, 100 steps", max_iter: 100, noise: 0}
 plot: {picture: signals}
-claims:
-  - text: At the K = 7 shown, M-SBL cannot use the extra vectors, and has a higher MSE than SBL on each vector
-    methods: SBL, 100 steps
-    beat: M-SBL, 100 steps

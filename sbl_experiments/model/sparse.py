@@ -50,11 +50,13 @@ class SparseScenario(RadarKeys):
     min_nonzeros: int | None = Field(None, ge=1)
     """Draw K for each trial, uniformly from this to `nonzeros`."""
     pattern: Pattern = "plain"
-    """Where the non-zeros lie. `plain`: anywhere. `block`: in runs. `moving`: half stand still, and the rest move up
-    one index a vector. `jumping`: half stand still, and the rest land anywhere. `radar`: an extended target, seen by a
+    """Where the non-zeros lie. `plain`: anywhere. `block`: in runs. `moving`: some stand still, and the rest move up
+    one index a vector. `jumping`: some stand still, and the rest land anywhere. `radar`: an extended target, seen by a
     MIMO radar that sets A; the defaults become 2 vectors, Gaussian amplitudes and 30 dB."""
     blocks: int = Field(3, ge=1, le=256)
     """The most runs in a `block` signal."""
+    still: float = Field(0.5, ge=0, le=1)
+    """The share of a `moving` or `jumping` support that stands still, rounded down."""
     amplitudes: Literal["uniform", "gaussian", "spread", "mixed"] = "uniform"
     """`uniform`: either sign, 0.75 to 1. `gaussian`: variance 1/2. `spread`: either sign, with levels spread evenly
     over 40 dB. `mixed`: by trial, 50% uniform, 40% Gaussian, and 10% Gaussian with levels spread over 30 dB."""
@@ -115,7 +117,8 @@ class SparseScenario(RadarKeys):
             raise SettingError(("min_nonzeros",), f"this is above `nonzeros`, which is {self.nonzeros}; lower it")
         if not self.joint and self.vectors < 2:
             raise SettingError(("vectors",), f"a {self.pattern} support needs at least 2 vectors")
-        swept = (self.nonzeros + 1) // 2 * (self.vectors - 1) if self.pattern == "moving" else 0
+        moving = self.nonzeros - int(self.nonzeros * self.still)
+        swept = moving * (self.vectors - 1) if self.pattern == "moving" else 0
         if self.nonzeros + swept > self.columns:
             raise SettingError(
                 ("nonzeros",), f"these need {self.nonzeros + swept} columns, and there are {self.columns}; give fewer"
@@ -181,7 +184,7 @@ class SparseScenario(RadarKeys):
         if self.pattern == "block":
             return supports.in_blocks(rng, counts, self.columns, self.blocks)
         draw = supports.moving if self.pattern == "moving" else supports.jumping
-        return draw(rng, counts, self.columns, self.vectors)
+        return draw(rng, counts, (counts * self.still).astype(int), self.columns, self.vectors)
 
     def _draw_amplitudes(self, rng: np.random.Generator, trials: int) -> np.ndarray:
         gaussian = np.sqrt(0.5) * self._normal(rng, (trials, self.vectors, self.columns))

@@ -23,18 +23,18 @@ def in_blocks(rng: np.random.Generator, counts: np.ndarray, columns: int, blocks
     return ((place >= 0) & (place < sizes[..., None])).any(axis=1, keepdims=True)
 
 
-def moving(rng: np.random.Generator, counts: np.ndarray, columns: int, vectors: int) -> np.ndarray:
-    """floor(K/2) entries stand still. The others move up one index a vector, and never meet those."""
+def moving(rng: np.random.Generator, counts: np.ndarray, resting: np.ndarray, columns: int, vectors: int) -> np.ndarray:
+    """`resting[t]` of trial t's entries stand still. The others move up one index a vector, and never meet those."""
     keys = rng.random((2, len(counts), 1, columns))
     keys[0, ..., columns - vectors + 1 :] = np.inf
-    first = _lowest(keys[0], counts - counts // 2)
+    first = _lowest(keys[0], counts - resting)
     movers = np.concatenate([np.roll(first, shift, axis=2) for shift in range(vectors)], axis=1)
-    return movers | _lowest(np.where(movers.any(axis=1, keepdims=True), np.inf, keys[1]), counts // 2)
+    return movers | _lowest(np.where(movers.any(axis=1, keepdims=True), np.inf, keys[1]), resting)
 
 
-def jumping(rng: np.random.Generator, counts: np.ndarray, columns: int, vectors: int) -> np.ndarray:
-    """floor(K/2) entries stand still, and the others are drawn anew for each vector."""
-    still = scattered(rng, counts // 2, columns)
+def jumping(rng: np.random.Generator, counts: np.ndarray, resting: np.ndarray, columns: int, vectors: int) -> np.ndarray:
+    """`resting[t]` of trial t's entries stand still, and the others are drawn anew for each vector."""
+    still = scattered(rng, resting, columns)
     return _lowest(np.where(still, -1.0, rng.random((len(counts), vectors, columns))), counts)
 
 

@@ -22,6 +22,7 @@ _AXIS_LABELS = {
     "rows": "Measurements, M",
     "columns": "Signal length, N",
     "vectors": "Vectors, L",
+    "still": "Share that stands still",
     "correlation": "Correlation of neighbouring columns",
     "blur_width": "Width of the blur (entries)",
     "snr_db": "SNR (dB)",

@@ -8,9 +8,9 @@ from sbl_experiments.recovery.solver import Problem, RecoverySolver, Signals, Tr
 from sbl_experiments.recovery.system import Dictionary
 from sbl_experiments.support.solver import Card
 
-_CHOLESKY = {kind: get_lapack_funcs(("posv", "pocon"), dtype=kind) for kind in "dD"}
-# The Gram matrix's reciprocal condition number, at which it loses 6 digits.
-_WELL_CONDITIONED = 1e-6
+_CHOLESKY = {kind: get_lapack_funcs(("potrf", "trtri"), dtype=kind) for kind in "dD"}
+# About the Gram matrix's condition number: at this it loses 6 digits.
+_ILL_CONDITIONED = 1e6
 
 
 class LeastSquares(RecoverySolver):
@@ -20,18 +20,24 @@ class LeastSquares(RecoverySolver):
 
     def solve_piece(self, dictionary: Dictionary, y: np.ndarray, problem: Problem, truths: Truths) -> Signals:
         if dictionary.shared:
-            x = _solve(dictionary.raw, y.reshape(-1, problem.rows).T).T.reshape(*y.shape[:2], -1)
+            x = _solve(dictionary.raw, y)
         else:
-            x = np.array([_solve(a, vectors.T).T for a, vectors in zip(dictionary.raw, y, strict=True)])
+            x = np.array([_solve(a, vectors) for a, vectors in zip(dictionary.raw, y, strict=True)])
         return Signals(x, np.zeros(len(y), int))
 
 
 def _solve(a: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Through the smaller Gram matrix, which is many times quicker than the SVD, unless it is ill conditioned."""
-    solve, condition = _CHOLESKY[a.dtype.char]
-    wide, turned = a.shape[0] <= a.shape[1], adjoint(a)
-    gram = a @ turned if wide else turned @ a
-    factor, z, failed = solve(gram, y if wide else turned @ y)
-    if failed or not condition(factor, gram[0, 0].real)[0] > _WELL_CONDITIONED:
-        return np.linalg.lstsq(a, y)[0]
-    return turned @ z if wide else z
+    """For y as ... x L x M. The smaller Gram matrix is many times quicker than the SVD, unless it is ill conditioned.
+
+    The products keep the trial as a stacking axis, so that a trial's arithmetic is the same in any batch.
+    """
+    factorise, invert = _CHOLESKY[a.dtype.char]
+    wide, conjugate = a.shape[0] <= a.shape[1], a.conj()
+    gram = conjugate @ a.T if wide else a.T @ conjugate
+    factor, failed = factorise(gram)
+    if not failed:
+        whitener = invert(factor)[0]
+        if np.vdot(whitener, whitener).real * gram.trace().real < _ILL_CONDITIONED * len(gram):
+            inverse = adjoint(whitener)
+            return y @ whitener @ inverse @ conjugate if wide else y @ conjugate @ whitener @ inverse
+    return y @ np.linalg.pinv(a).T
