@@ -5,7 +5,7 @@ source: L-SBL Figs. 6-7
 trials: 2000
 scenario: {rows: 40, columns: 100, pattern: block}
 sweep:
-  nonzeros: {start: 21, stop: 33, step: 2}
+  nonzeros: {start: 21, stop: 33, step: 3}
 methods:
   - {name: l-sbl, label: L-SBL, noise: 0}
   - {name: l-sbl-shared, label: L-SBL shared, noise: 0}

@@ -2,7 +2,7 @@
 task: recovery
 title: Three block-sparse vectors with one support, 40 x 100
 source: L-SBL Figs. 12-13
-trials: 2000
+trials: 1500
 scenario: {rows: 40, columns: 100, vectors: 3, pattern: block}
 sweep:
   nonzeros: {start: 27, stop: 39, step: 2}

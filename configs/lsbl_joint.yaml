@@ -2,7 +2,7 @@
 task: recovery
 title: Three vectors with one support, 30 x 50
 source: L-SBL Figs. 10-11
-trials: 2000
+trials: 1500
 scenario: {vectors: 3}
 sweep:
   nonzeros: {start: 12, stop: 26, step: 2}

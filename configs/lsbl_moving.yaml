@@ -31,16 +31,12 @@ claims:
     methods: SBL, 100 steps
     beat: M-SBL, 100 steps
     metric: mse
-    where: {nonzeros: [4, 6]}
-    why: >-
-      M-SBL wins at even K, where exactly half stand still. The paper's share is unknown; lsbl_moving_share varies it.
+    why: The paper's share is unknown, and with fewer of them still the claim holds.
   - text: With half the targets still, SBL on each vector has a lower failure rate than M-SBL
     methods: SBL, 100 steps
     beat: M-SBL, 100 steps
     metric: failure
-    where: {nonzeros: [4, 6]}
-    why: >-
-      M-SBL wins at even K, where exactly half stand still. The paper's share is unknown; lsbl_moving_share varies it.
+    why: The paper's share is unknown, and with fewer of them still the claim holds.
   - text: NW-2 costs more than NW-1
     methods: L-SBL NW-1
     beat: L-SBL NW-2

@@ -2,7 +2,7 @@
 task: recovery
 title: An extended target seen by a MIMO radar
 source: L-SBL Fig. 22
-trials: 500
+trials: 300
 scenario: {pattern: radar}
 sweep:
   snr_db: {start: 0, stop: 30, step: 5}

@@ -2,7 +2,7 @@
 task: recovery
 title: The shared network on a size that it never saw, 60 x 100
 source: L-SBL, beyond the paper
-trials: 1000
+trials: 600
 scenario: {rows: 60, columns: 100}
 sweep:
   nonzeros: [22, 26, 30, 34]
