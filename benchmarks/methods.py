@@ -1,4 +1,4 @@
-"""Every method through every interface, on scenes that no default was chosen on, beside its fastest peer."""
+"""Every direction finder through every interface, on scenes that no default was chosen on, beside its fastest peer."""
 
 import contextlib
 import io
@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from benchmarks import peers_doa, peers_recovery, peers_wideband
+from benchmarks import peers_doa, peers_wideband
 from benchmarks.measure import SBLX, command_cost, peak_megabytes, timed, timed_each, yardstick
-from sbl_experiments import estimate, recover
+from sbl_experiments import estimate
 from sbl_experiments.experiments.tasks.table import task_named
 from sbl_experiments.figures.tables import cell_text, markdown
 from sbl_experiments.kernels.peaks import pick_peaks
@@ -34,9 +34,6 @@ SCENES: list[tuple[str, str, int, dict[str, Any]]] = [
     ("wideband", "small", 40, _SMALL | {"frame_length": 160}),
     ("wideband", "large", 6, _SMALL | {"sensors": 16, "snapshots": 20, "frame_length": 1790}),
     ("wideband", "irregular", 20, _IRREGULAR | {"frame_length": 160}),
-    ("recovery", "small", 400, {"nonzeros": 9}),
-    ("recovery", "moving", 100, {"rows": 15, "columns": 30, "nonzeros": 6, "vectors": 3, "pattern": "moving"}),
-    ("recovery", "large", 20, {"rows": 120, "columns": 256, "nonzeros": 35}),
 ]
 
 Peer = tuple[str, Callable[[int], Any]]
@@ -53,23 +50,16 @@ class _Scene:
         self.peer_costs: dict[str, tuple[list[Any], float]] = {}
 
     def solve(self, method: str, trials: slice) -> np.ndarray:
-        """Through `estimate` or `recover` where those can, and otherwise through the solver."""
+        """Through `estimate` where it can, and otherwise through the solver."""
         data, solver = {key: values[trials] for key, values in self.data.items()}, solver_class(self.name, method)()
         if self.name == "doa":
             options = {"positions": self.scenario.positions, "grid_step_deg": self.scenario.grid_step_deg}
             return estimate(data["x"], self.problem.sources, method=method, **options).angles_deg
-        if self.name == "recovery" and not solver.given():
-            return recover(self.problem.dictionary.raw, data["y"].mT, method=method).x.mT
         answer = self.task.solve(solver, self.problem, data)
-        return answer.x if self.name == "recovery" else answer.angles_deg
+        return answer.angles_deg
 
     def error(self, answers: Any) -> float:
-        """Over as many of the first trials as there are answers: the median error in degrees, or the relative MSE."""
-        if self.name == "recovery":
-            truth = self.data["x"][: len(answers)]
-            return float(
-                np.mean(np.sum((np.reshape(answers, truth.shape) - truth) ** 2, (1, 2)) / np.sum(truth**2, (1, 2)))
-            )
+        """Over as many of the first trials as there are answers: the median error in degrees."""
         truths = zip(answers, self.data["true_deg"], strict=False)
         return float(np.median([np.abs(np.resize(found, len(truth)) - truth) for found, truth in truths]))
 
@@ -110,11 +100,6 @@ class _Scene:
 
         yield "yardstick on each bin", vote
 
-    def _recovery_peers(self, method: str) -> Iterator[Peer]:
-        name, peer = peers_recovery.PEERS.get(method, peers_recovery.PEERS["sbl"])
-        a, nonzeros = self.problem.dictionary.raw, self.scenario.nonzeros
-        yield name, lambda trial: [peer(a, y, nonzeros) for y in self.data["y"][trial]]
-
 
 def table() -> str:
     """Times are CPU milliseconds a trial."""
@@ -132,7 +117,7 @@ def table() -> str:
         "Singly",
     ]
     sections = []
-    for task in METHODS:
+    for task in dict.fromkeys(scene[0] for scene in SCENES):
         rows = [row for scene in SCENES if scene[0] == task for row in _rows(*scene)]
         rows.sort(key=lambda row: list(METHODS[task]).index(row[0].strip("`")))
         sections.append(f"<details><summary>task: {task}</summary>\n\n{markdown(header, rows)}\n\n</details>")
