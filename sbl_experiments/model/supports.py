@@ -32,7 +32,9 @@ def moving(rng: np.random.Generator, counts: np.ndarray, resting: np.ndarray, co
     return movers | _lowest(np.where(movers.any(axis=1, keepdims=True), np.inf, keys[1]), resting)
 
 
-def jumping(rng: np.random.Generator, counts: np.ndarray, resting: np.ndarray, columns: int, vectors: int) -> np.ndarray:
+def jumping(
+    rng: np.random.Generator, counts: np.ndarray, resting: np.ndarray, columns: int, vectors: int
+) -> np.ndarray:
     """`resting[t]` of trial t's entries stand still, and the others are drawn anew for each vector."""
     still = scattered(rng, resting, columns)
     return _lowest(np.where(still, -1.0, rng.random((len(counts), vectors, columns))), counts)

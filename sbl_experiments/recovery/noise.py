@@ -1,5 +1,9 @@
 """The base of the Bayesian methods, which take the noise variance as an input, and how it is estimated for them."""
 
+from collections.abc import Callable
+from functools import cache
+from typing import Self
+
 import numpy as np
 
 from sbl_experiments.recovery.blind.search import Search
@@ -9,7 +13,8 @@ from sbl_experiments.recovery.system import Dictionary, System, as_real, power
 # With this many more measurements than unknowns, the least-squares residual gives the variance to about 30%.
 _ENOUGH_SPARE = 20
 # Sweeps of the sampler that settle the noise variance, if not the amplitudes.
-_SWEEPS = 48
+_SWEEPS = 36
+_ROUGH = 3e-3
 # A residual with less than this share of the data's energy is rounding.
 _ROUNDING = 1e-24
 
@@ -36,12 +41,15 @@ class NoiseAware(NoiseOption, ScaledSolver):
         if noise is None and (problem.rows - problem.columns) * problem.vectors >= _ENOUGH_SPARE:
             noise = _residual_noise(dictionary, y)
         if noise is None:
-            # The method may know the signals' structure, and so find an exact answer where the search would not.
-            exact = self._solve_with(np.zeros(len(y)), dictionary, y, problem, truths)
-            noise = _searched_noise(dictionary, y, exact.x, self.is_joint(problem))
-            if not noise.any():
-                return exact
+            # The method may know the signals' structure, and so find a support where the search alone would not.
+            guess = cache(lambda: self._roughly()._solve_with(np.zeros(len(y)), dictionary, y, problem, truths).x)
+            joint = self.is_joint(problem)
+            noise = np.array([_searched_noise(dictionary, y, trial, guess, joint) for trial in range(len(y))])
         return self._solve_with(noise, dictionary, y, problem, truths)
+
+    def _roughly(self) -> Self:
+        """The same method, stopped as soon as the order of the entries is unlikely to change."""
+        return self.model_copy(update={"tolerance": _ROUGH}) if hasattr(self, "tolerance") else self
 
     def _solve_with(
         self, noise: np.ndarray, dictionary: Dictionary, y: np.ndarray, problem: Problem, truths: Truths
@@ -65,19 +73,20 @@ def _residual_noise(dictionary: Dictionary, y: np.ndarray) -> np.ndarray:
     return left / spare * (left > _ROUNDING * power(real).sum(axis=(1, 2)))
 
 
-def _searched_noise(dictionary: Dictionary, y: np.ndarray, guess: np.ndarray, joint: bool) -> np.ndarray:
-    """The search starts from the largest entries of `guess`. One exact vector proves its whole trial noiseless."""
-    noise, sizes = np.zeros(len(y)), np.nan_to_num(power(guess * dictionary.norms))
-    for trial in range(len(y)):
-        groups = [slice(None)] if joint else [slice(vector, vector + 1) for vector in range(y.shape[1])]
-        variances = []
-        for group in groups:
-            if energy := power(y[trial, group]).sum():
-                search = Search(dictionary.columns_for(trial), y[trial, group].T / np.sqrt(energy))
-                size = sizes[trial, group].sum(axis=0)
-                search.try_from(np.argsort(-size)[: np.count_nonzero(size > 1e-8 * size.max())])
-                variances.append(search.run(max_sweeps=_SWEEPS).noise * energy)
-                if not variances[-1]:
-                    break
-        noise[trial] = np.mean(variances) if variances and variances[-1] else 0.0
-    return noise
+def _searched_noise(
+    dictionary: Dictionary, y: np.ndarray, trial: int, guess: Callable[[], np.ndarray], joint: bool
+) -> float:
+    """A hard search also starts from the largest entries of `guess`. One exact vector proves its trial noiseless."""
+    variances = []
+    for group in [slice(None)] if joint else [slice(vector, vector + 1) for vector in range(y.shape[1])]:
+        if energy := power(y[trial, group]).sum():
+            search = Search(dictionary.columns_for(trial), y[trial, group].T / np.sqrt(energy))
+            search.start()
+            if search.difficulty and not search.is_convincing:
+                norms = dictionary.norms[0 if dictionary.shared else trial]
+                sizes = np.nan_to_num(power(guess()[trial, group] * norms)).sum(axis=0)
+                search.try_from(np.argsort(-sizes)[: np.count_nonzero(sizes > 1e-8 * sizes.max())])
+            variances.append(search.run(max_sweeps=_SWEEPS).noise * energy)
+            if search.is_exact:
+                return 0.0
+    return float(np.mean(variances)) if variances else 0.0

@@ -30,8 +30,8 @@ class Recovery:
 
     @property
     def support(self) -> np.ndarray:
-        """Shaped like x: the entries that are more likely non-zero than not, or without probabilities, that are."""
-        return self.x != 0 if self.probability is None else self.probability > 0.5
+        """Shaped like x: the entries that are at least as likely non-zero as not; without probabilities, those that are."""
+        return self.x != 0 if self.probability is None else self.probability >= 0.5
 
 
 def recover(a: Any, y: ArrayLike, *, method: str | None = None, **options: Any) -> Recovery:

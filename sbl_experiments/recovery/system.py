@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sbl_experiments.recovery.blind.columns import Columns, columns_of
+from sbl_experiments.recovery.blind.columns import Columns, columns_of, energies
 from sbl_experiments.recovery.stage import Operator, Scratch, run_stage
 
 # The noise variance of noiseless data, in these units, which keeps C invertible when few variances are left. The
@@ -41,16 +41,19 @@ class Dictionary:
     def __init__(self, a: Any) -> None:
         self.raw, self.shared = a, a.ndim == 2
         self.rows, self.columns = a.shape[-2:]
-        self._columns = columns_of(a) if self.shared else None
 
     def columns_for(self, trial: int) -> Columns:
         """This trial's matrix, as `sbl-blind` sees it."""
-        return self._columns or columns_of(self.raw[trial])
+        return self._columns if self.shared else columns_of(self.raw[trial])
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return columns_of(self.raw)
 
     @cached_property
     def norms(self) -> np.ndarray:
         """matrices x 1 x N; 1 for a column of zeros."""
-        norms = np.sqrt(power(self.raw).sum(axis=-2)).reshape(-1, 1, self.columns)
+        norms = np.sqrt(energies(self.raw)).reshape(-1, 1, self.columns)
         return np.where(norms > 0, norms, 1.0)
 
     @cached_property

@@ -101,6 +101,23 @@ def test_a_noisy_square_blur_needs_no_noise_level():
     assert error(recover(a, y).x, x) < 1e-4
 
 
+def test_an_exact_blur_is_not_patched_with_more_columns():
+    a = np.exp(-0.5 * (np.subtract.outer(*[np.arange(300)] * 2) / 4) ** 2)
+    x = np.zeros(300)
+    x[[20, 27, 90, 99, 105, 180, 186, 250]] = 1, 0.8, -1, -0.7, 0.5, 2, 1, -1
+    np.testing.assert_allclose(recover(a, a @ x).x, x, atol=1e-6)
+
+
+def test_an_exact_fit_that_others_equal_is_not_passed_off_as_certain():
+    a, x, y, _ = problem(20, 30, 3)
+    first = np.flatnonzero(x)[0]
+    twin = recover(np.column_stack([a, -a[:, first]]), y[0])
+    np.testing.assert_allclose(twin.probability[[first, 30]], 0.5)
+    np.testing.assert_allclose(twin.x[[first, 30]], x[0, first] * np.array([0.5, -0.5]))
+    repeated = np.tile(a[:10], (3, 1))
+    assert not recover(repeated, repeated @ np.arange(30.0)).converged
+
+
 def test_it_finds_a_large_support_in_which_no_column_stands_out():
     a, x, _, _ = problem(150, 700, 32, seed=4)
     np.testing.assert_allclose(recover(a, a @ np.sign(x[0])).x, np.sign(x[0]), atol=1e-9)

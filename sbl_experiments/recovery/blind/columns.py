@@ -34,7 +34,7 @@ class Columns:
     @cached_property
     def norms(self) -> np.ndarray:
         """Of the N columns."""
-        return np.sqrt(_energies(self.a))
+        return np.sqrt(energies(self.a))
 
     @cached_property
     def whole(self) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -72,7 +72,7 @@ class Columns:
 
     def overlaps(self, vectors: np.ndarray) -> np.ndarray:
         """For each unit column a, the sum of |a^H v|^2 over these M x J vectors."""
-        return _energies(self._by_parts(self._backward, vectors).T) * self.factors**2
+        return energies(self._by_parts(self._backward, vectors).T) * self.factors**2
 
     def _by_parts(self, product: Callable[[np.ndarray], np.ndarray], vectors: np.ndarray) -> np.ndarray:
         """The vectors take the matrix's type, since the other way round would copy it."""
@@ -111,11 +111,11 @@ class _OperatorColumns(Columns):
 
     @cached_property
     def norms(self) -> np.ndarray:
-        rng, energies = np.random.default_rng(0), np.zeros(self.shape[1])
+        rng, total = np.random.default_rng(0), np.zeros(self.shape[1])
         for start in range(0, _NORM_PROBES, self._block):
             signs = rng.choice([-1.0, 1.0], (self.shape[0], min(self._block, _NORM_PROBES - start)))
-            energies += _energies(self._by_parts(self._backward, signs).T)
-        return np.sqrt(energies / _NORM_PROBES)
+            total += energies(self._by_parts(self._backward, signs).T)
+        return np.sqrt(total / _NORM_PROBES)
 
     def _atoms(self, indices: np.ndarray) -> np.ndarray:
         wanted = indices.tolist()
@@ -136,9 +136,9 @@ class _OperatorColumns(Columns):
         return self.a.rmatmat(vectors)
 
 
-def _energies(values: np.ndarray) -> np.ndarray:
+def energies(values: np.ndarray) -> np.ndarray:
     """Each column's sum of squared magnitudes, with no temporary of the matrix's size."""
-    energies = np.einsum("mn,mn->n", values.real, values.real, dtype=float)
+    total = np.einsum("...mn,...mn->...n", values.real, values.real, dtype=float)
     if values.dtype.kind == "c":
-        energies += np.einsum("mn,mn->n", values.imag, values.imag, dtype=float)
-    return energies
+        total += np.einsum("...mn,...mn->...n", values.imag, values.imag, dtype=float)
+    return total

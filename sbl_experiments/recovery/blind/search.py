@@ -7,6 +7,7 @@ better support, the chain moves there and the averages start again.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -29,13 +30,18 @@ _RESOLVED = 1e-11
 _COHERENT = 0.05
 # Below this pivot even a fit with no residual may have a sparser rival.
 _ALIKE = 1e-3
+# Below this pivot a fit's amplitudes are wild, and no place for the chain to move to.
+_UNSTABLE = 1e-5
+# Annealing starts with this share of the energy as noise, and divides it by the second each round.
+_HOT, _COOLING = 0.1, 2.0
+_TWINS = 1e-13
 # Steps that a stepwise fit takes past its best.
 _PATIENCE = 16
 # Rows and columns from which message passing is worth its time.
 _MANY = 48
 # The fall in `chance` that makes a support news.
 _NEWS = 3.0
-# Sweeps in a round, and by `_difficulty` the rounds without news before the end. Both go by whether the set is whole.
+# Sweeps in a round, and by `difficulty` the rounds without news before the end. Both go by whether the set is whole.
 _SWEEPS = {True: 6, False: 12}
 _ROUNDS = {True: (12, 30, 44), False: (2, 8, 16)}
 # The amplitudes' variance over the noise's that is first expected of one real vector: about what can just be seen.
@@ -80,7 +86,7 @@ class Search:
     def __init__(self, columns: Columns, y: np.ndarray) -> None:
         self._columns, self._y = columns, y
         freedom = y.shape[1] * (1.0 if y.dtype.kind == "c" else 0.5)
-        least = _ROUNDING / y.size
+        least = _SHARP / y.size
         self._model = Model(len(y), columns.shape[1], freedom, 1.0, least, np.inf, _FAINT / math.sqrt(2 * freedom))
         self._set = WorkingSet.first(columns, y)
         self._best = Fit(np.zeros(0, int), np.zeros((0, y.shape[1]), y.dtype), y)
@@ -89,12 +95,21 @@ class Search:
         self._residual = y  # of the chain's state
         self._scales = np.zeros(columns.shape[1])
         self._outside: tuple[np.ndarray, ...] = ()  # from `_choose_columns`, if the set is still its choice
-        self.sweeps = 0
+        self._started, self.sweeps = False, 0
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(0)
 
     @property
     def is_exact(self) -> bool:
         """Whether a support has been found that leaves only rounding, which proves that there is no noise."""
         return self._left <= self._rounding(self._best) and self._score < 0
+
+    @property
+    def is_convincing(self) -> bool:
+        """Whether the best support is so far beyond chance that a very different one is unlikely to be the truth."""
+        return self.is_exact or self._score < -1.2 * self._model.freedom * self._model.rows
 
     @property
     def scales(self) -> np.ndarray:
@@ -114,36 +129,55 @@ class Search:
 
     def run(self, noise: float | None = None, tolerance: float = TOLERANCE, max_sweeps: int = MAX_SWEEPS) -> Belief:
         """Search and sample. A known `noise` variance is imposed only after the search, which it would hinder."""
-        if not self.is_exact:
-            self.try_from(np.zeros(0, int))
-        if min(self._columns.shape) >= _MANY and self._difficulty() and not self._is_proved():
-            self.try_from(likely_columns(self._columns, self._y, self._model.freedom))
-        imposed = bool(noise and noise * self._y.size > _SHARP)
-        if self._is_proved() and not imposed:
-            return self._sharp_belief(True)
-        rng = np.random.default_rng(0)
+        self.start()
+        imposed = noise if noise and noise * self._y.size > _SHARP else 0.0
+        if self._pivot < _COHERENT:
+            self._anneal(max_sweeps // 2)
+        if self._is_sure() and not imposed:
+            return self._sharp_belief()
         self._move_to_best()
-        averages, converged = self._settle(rng, tolerance, max_sweeps)
-        if noise and imposed:
-            self._ridge *= noise / self._noise
-            self._model = self._model._replace(least_noise=noise, most_noise=noise)
-            averages, converged = self._settle(rng, tolerance, self.sweeps + max_sweeps)
-        elif self._left < _SHARP and self._score < 0:
-            return self._sharp_belief(converged or self.is_exact)
+        averages, converged = self._settle(tolerance, max_sweeps)
+        if imposed:
+            self._ridge *= imposed / self._noise
+            self._model = self._model._replace(least_noise=imposed, most_noise=imposed)
+            averages, converged = self._settle(tolerance, self.sweeps + max_sweeps)
+        elif self._is_sure() or (self.is_exact and self._pivot > 0):
+            return self._sharp_belief()
         crowded = not self._set.is_whole and 2 * len(self._support) > widest(self._columns)
-        belief = self._belief(averages, converged and not crowded)
+        # A fit this close that is not sure is one of many, and the chain is too cold to weigh them.
+        stuck = self._left < _SHARP and not imposed
+        belief = self._belief(averages, converged and not crowded and not stuck)
         return self._made_exact(belief) if noise == 0 else belief
 
-    def _settle(self, rng: np.random.Generator, tolerance: float, max_sweeps: int) -> tuple[_Averages, bool]:
+    def start(self) -> None:
+        """The quick ways to a support, once: a stepwise fit from nothing, and if need be message passing."""
+        if self._started or self._is_sure():
+            return
+        self._started = True
+        self._improve(np.zeros(0, int))
+        if min(self._columns.shape) >= _MANY and self.difficulty and not self._is_sure():
+            self.try_from(likely_columns(self._columns, self._y, self._model.freedom))
+
+    def _anneal(self, max_sweeps: int) -> None:
+        """Cool the chain slowly. Among like columns a fit patches an early error with more columns, and stays so."""
+        model, level = self._model, _HOT / self._y.size
+        while level > self._best_noise() and self.sweeps < max_sweeps and not self._is_sure():
+            self._model = model._replace(least_noise=level)
+            self._round(self._no_averages(), False, max_sweeps - self.sweeps)
+            self._improve(self._support)
+            level = level / _COOLING
+        self._model = model
+
+    def _settle(self, tolerance: float, max_sweeps: int) -> tuple[_Averages, bool]:
         averages, searching = self._no_averages(), self._model.most_noise == np.inf
         while True:
-            difficulty = self._difficulty()
-            self._round(rng, averages, not difficulty, max_sweeps - self.sweeps)
+            difficulty = self.difficulty
+            self._round(averages, not difficulty, max_sweeps - self.sweeps)
             score = self._score
             if searching:
                 self._improve(self._support)
-            if (searching and self._is_proved()) or self.sweeps >= max_sweeps:
-                return averages, self._is_proved()
+            if (searching and self._is_sure()) or self.sweeps >= max_sweeps:
+                return averages, self._is_sure()
             if self._score < score - _NEWS:
                 averages = self._no_averages()
                 if self._best_noise() < self._noise / 2:
@@ -160,14 +194,14 @@ class Search:
             return False
         return self._left < _SHARP or averages.scatter() <= tolerance
 
-    def _round(self, rng: np.random.Generator, averages: _Averages, clear: bool, most: int) -> None:
+    def _round(self, averages: _Averages, clear: bool, most: int) -> None:
         """Some sweeps, among columns that are first chosen anew unless they are likely to stay the same."""
         if not self._set.is_whole and not (clear and self._outside):
             self._outside = self._choose_columns(1 if clear else 4)
         work, sweeps = self._set, min(_SWEEPS[self._set.is_whole], most)
         table, tally, size = work.table, Tally.of(work.table), min(len(self._support), work.capacity)
         table.members[:size] = work.places(self._support[:size])
-        draws = rng.random((sweeps, len(work.indices) + SWAPS)), rng.standard_normal((sweeps, 2))
+        draws = self._rng.random((sweeps, len(work.indices) + SWAPS)), self._rng.standard_normal((sweeps, 2))
         size, self._ridge = sample(table, size, self._ridge, self._model, *draws, tally)
         self._support, self._noise = work.indices[table.members[:size]], math.exp(tally.totals[0] / sweeps)
         self.sweeps += sweeps
@@ -216,10 +250,11 @@ class Search:
             work.aim_at(self._best.residual)
         energies = 1.0, left, max(_RESOLVED * left, self._rounding(self._best))
         shape = model.rows, model.columns, model.freedom
-        score, _, pivot = step_through(work.table, start, known, energies, shape, _PATIENCE, x)
+        score, rest, pivot = step_through(work.table, start, known, energies, shape, _PATIENCE, x)
         if on_residual:
             work.aim_at(None)
-        if not score < self._score - 0.01:
+        # A fit that reached the floor may be better than the pass could tell.
+        if not (score < self._score - 0.01 or rest <= energies[2]):
             return
         # The tableau's arithmetic drifts where columns are nearly dependent, so the residual itself decides.
         fit = work.fit(x)
@@ -244,10 +279,11 @@ class Search:
     def _rounding(self, fit: Fit) -> float:
         return _ROUNDING * max(1.0, _energy(fit.x))
 
-    def _is_proved(self) -> bool:
+    def _is_sure(self) -> bool:
         return self._left < _SHARP and self._score < 0 and self._pivot > _ALIKE
 
-    def _difficulty(self) -> int:
+    @property
+    def difficulty(self) -> int:
         """0 if the best support explains the data and is well within what the rows can identify; at worst 2."""
         size, model = len(self._best.support), self._model
         load = size * (1 + math.log(model.columns / max(size, 1))) / model.rows
@@ -261,7 +297,7 @@ class Search:
         return max(self._left, _SHARP) / (self._y.shape[1] * max(len(self._y) - len(self._best.support), 1))
 
     def _move_to_best(self) -> None:
-        if len(self._best.support):
+        if len(self._best.support) and (self._pivot > _UNSTABLE or not len(self._support)):
             self._support, self._residual, self._noise = self._best.support, self._best.residual, self._best_noise()
             self._ridge = self._noise * self._best.x.size / _energy(self._best.x)
 
@@ -269,14 +305,19 @@ class Search:
         shape = self._columns.shape[1], self._y.shape[1]
         return _Averages(np.zeros(shape[0]), np.zeros(shape, self._y.dtype), np.zeros(shape), np.zeros(2))
 
-    def _sharp_belief(self, converged: bool) -> Belief:
-        """Least squares on the best support."""
-        support, blank = self._best.support, self._no_averages()
-        noise = 0.0 if self.is_exact else self._left / (self._y.shape[1] * (len(self._y) - len(support)))
-        blank.mean[support], blank.probability[support] = self._best.x, 1.0
+    def _sharp_belief(self) -> Belief:
+        """Least squares on the best support. Columns that repeat each other share their entry's probability."""
+        work, best, blank = self._set, self._best, self._no_averages()
+        noise = 0.0 if self.is_exact else self._left / (self._y.shape[1] * (len(self._y) - len(best.support)))
+        overlaps = work.table.gram[: len(work.indices), work.places(best.support)]
+        twins = np.abs(overlaps) > 1 - _TWINS
+        shares = twins / twins.sum(axis=0)
+        blank.mean[work.indices] = (shares * overlaps / np.where(twins, np.abs(overlaps), 1)) @ best.x
+        blank.probability[work.indices] = shares.sum(axis=1)
+        blank.square[work.indices] = (shares * (1 - shares)) @ np.abs(best.x) ** 2
         if noise:
-            blank.square[support] = noise * np.abs(np.linalg.inv(self._set.gram_of(support)).diagonal())[:, None]
-        return Belief(blank.mean, np.sqrt(blank.square), blank.probability, noise, converged)
+            blank.square[best.support] += noise * np.abs(np.linalg.inv(work.gram_of(best.support)).diagonal())[:, None]
+        return Belief(blank.mean, np.sqrt(blank.square), blank.probability, noise, True)
 
     def _made_exact(self, belief: Belief) -> Belief:
         """For data that are said to have no noise: the least change, by the posterior's spread, that fits them."""

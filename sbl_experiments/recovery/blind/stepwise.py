@@ -9,6 +9,7 @@ from sbl_experiments.support.jit import inline, kernel
 
 # A unit column with less energy than this outside the members' span would make the fit mostly rounding.
 _DEPENDENT = 1e-11
+_SPANNED = 1e-9
 _RIDGE = 1e-30
 
 
@@ -103,11 +104,12 @@ def _least_useful(table: Tableau, size: int) -> int:
 
 @inline
 def _read(table: Tableau, size: int, x: np.ndarray) -> float:
-    """Copy the fit, and return its least pivot."""
-    largest = 1.0
+    """Copy the fit, and return its least pivot; or 0 if it spans all the other columns, so that many would do."""
+    largest, spanning = 1.0, size < len(x)
     for n in range(len(x)):
         slot = table.slots[n]
         for vector in range(x.shape[1]):
             x[n, vector] = table.rows[slot, len(x) + vector] if slot >= 0 else 0.0
         largest = max(largest, table.rows[slot, n].real if slot >= 0 else 1.0)
-    return 1 / largest
+        spanning &= slot >= 0 or table.spare[n] < _SPANNED
+    return 0.0 if spanning else 1 / largest

@@ -46,7 +46,8 @@ class Lasso(PathSolver):
         noise = np.full(trials, -1.0) if self.noise == "auto" else system.noise
         x = np.zeros((trials, system.vectors, system.columns), system.y.dtype)
         found = _Path(x, np.zeros(trials, int), np.ones(trials, bool), np.zeros(trials))
-        atoms, y = np.ascontiguousarray(dictionary.unit.mT), np.ascontiguousarray(system.y)
+        atoms = np.multiply(dictionary.raw.mT, 1 / dictionary.norms.mT, order="C")
+        y = np.ascontiguousarray(system.y)
         _follow(atoms, y, thresholds, noise, problem.is_complex, self.tolerance, self.max_iter, found)
         return Signals(*found)
 

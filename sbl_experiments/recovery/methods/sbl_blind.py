@@ -32,6 +32,8 @@ class SblBlind(NoiseOption):
 
     def solve_piece(self, dictionary: Dictionary, y: np.ndarray, problem: Problem, truths: Truths) -> Signals:
         trials, told = len(y), self.told_noise(len(y), truths)
+        if told is None and problem.rows == 1:  # one number cannot tell noise from signal
+            told = np.zeros(trials)
         shape = trials, problem.vectors, problem.columns
         x, probability, std = np.zeros(shape, y.dtype), np.zeros(shape), np.zeros(shape)
         sweeps, converged, noise = np.zeros(trials, int), np.ones(trials, bool), np.zeros(trials)

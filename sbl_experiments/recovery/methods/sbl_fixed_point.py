@@ -24,7 +24,7 @@ class SblFixedPoint(UpdateRule):
     """p. At 0.5 the evidence never falls; 1 is quicker."""
     joint: bool = True
     """Let a trial's vectors share one support."""
-    tolerance: Tolerance = 1e-7
+    tolerance: Tolerance = 1e-4
     max_iter: StepLimit = 500
 
     def is_joint(self, problem: Problem) -> bool:
