@@ -80,7 +80,8 @@ def accuracy_table(trials: int = 100) -> str:
                 ratios = ours / best, name, ours / data.told_sbl(), ours / data.on_the_true_support()
                 rows.append(["{} x {}, {}".format(*size), snr_db, amplitudes, ours, *ratios])
     header = ["M x N, K", "SNR (dB)", "Amplitudes", "Relative MSE", "Over scikit-learn's best", "Which is"]
-    return markdown([*header, "Over `sbl` told the noise", "Over least squares told the support"], rows)
+    header += ["Over `sbl` told the noise", "Over least squares told the support"]
+    return f"{markdown(header, rows)}\n\n{trials} trials a row, and a quarter of that at the largest size."
 
 
 def hard_cases_table(trials: int = 300) -> str:
@@ -107,7 +108,8 @@ def hard_cases_table(trials: int = 300) -> str:
     for shape in ((16, 40), (45, 120), (90, 60), (150, 600)):
         empty = [not _ours(rng.normal(size=shape), rng.normal(size=shape[0])).any() for _ in range(trials // 2)]
         rows.append(["Noise alone, {} x {}: share of empty answers".format(*shape), np.mean(empty), ""])
-    return markdown(["Case", "`sbl-blind`", "`sbl` told the noise"], rows)
+    counts = f"{trials} trials a row; {trials // 5} on the coherent matrices and {trials // 2} of noise alone."
+    return markdown(["Case", "`sbl-blind`", "`sbl` told the noise"], rows) + f"\n\n{counts}"
 
 
 def speed_table() -> str:
