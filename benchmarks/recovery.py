@@ -19,7 +19,7 @@ from sbl_experiments.recovery.system import power
 
 SEED = 90210
 # M, N, K, and how many times fewer trials a size gets.
-GAUSSIAN = [(32, 56, 7, 1), (45, 120, 9, 1), (64, 64, 8, 1), (90, 60, 9, 1), (150, 600, 18, 4)]
+GAUSSIAN = [(32, 56, 7, 1), (45, 120, 9, 1), (64, 64, 8, 1), (90, 60, 9, 1), (100, 80, 6, 1), (150, 600, 18, 4)]
 COHERENT: list[dict[str, Any]] = [
     {"dictionary": "fourier", "rows": 28, "columns": 84},
     {"dictionary": "blur", "rows": 72, "columns": 72, "blur_width": 3},

@@ -30,7 +30,7 @@ class Recovery:
 
     @property
     def support(self) -> np.ndarray:
-        """Shaped like x: the entries that are at least as likely non-zero as not; without probabilities, those that are."""
+        """Shaped like x: the entries with a probability of one half or more; without probabilities, the non-zeros."""
         return self.x != 0 if self.probability is None else self.probability >= 0.5
 
 
