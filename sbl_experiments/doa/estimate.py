@@ -159,6 +159,7 @@ def _dictionary(manifold: Manifold, step_deg: float | None) -> Dictionary:
         step_deg = float(real_numbers("grid_step_deg", step_deg, (), "a number"))
         if not 180 / grids.MAX_LINE_POINTS <= step_deg <= 90:
             raise InputError(f"grid_step_deg: got {step_deg}; give {180 / grids.MAX_LINE_POINTS} to 90 degrees")
+        grids.check_step(manifold.space, step_deg)
     return dictionary_of(manifold, step_deg)
 
 

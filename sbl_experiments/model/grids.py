@@ -7,8 +7,10 @@ import numpy as np
 
 from sbl_experiments.model.manifolds import Manifold, paths
 from sbl_experiments.model.spaces import CURVATURE_LIMITS, Space, unit_vectors
+from sbl_experiments.support.errors import SettingError
 
 MAX_LINE_POINTS = 36_000
+MAX_POINTS = 1_000_000
 # An automatic step is never so fine that a grid in two or three coordinates would pass this.
 _MOST_AUTOMATIC_POINTS = 100_000
 _MOST_NEIGHBOURS = 48
@@ -26,6 +28,13 @@ def point_count(space: Space, step_deg: float) -> int:
     step = math.radians(step_deg)
     directions = math.pi * space.angles * (1 + space.shell) / step**space.angles
     return math.ceil(directions - 1e-9) * (len(_curvatures(step)) if space.near else 1)
+
+
+def check_step(space: Space, step_deg: float) -> None:
+    """Refuse a step that a user gave, before anything of its size is built."""
+    if (count := point_count(space, step_deg)) > MAX_POINTS:
+        cause = f"{step_deg:g} degrees makes {count:,} points here, and {MAX_POINTS:,} is the most; give a coarser step"
+        raise SettingError(("grid_step_deg",), f"{cause}, with `refine: ml`")
 
 
 def resolving_step_deg(manifold: Manifold, cells: float) -> float:

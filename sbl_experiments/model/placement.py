@@ -80,6 +80,8 @@ class Placement(Settings):
         self._check_sensors()
         self._check_angles()
         self._check_other_coordinates()
+        if self.grid_step_deg:
+            grids.check_step(self.space, self.grid_step_deg)
         return self
 
     def _check_sensors(self) -> None:

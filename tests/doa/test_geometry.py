@@ -96,6 +96,7 @@ def test_drawn_azimuths_keep_their_distance_across_0():
     [
         ({"elevations_deg": 20}, "a line measures one angle"),
         ({"array": "rectangle"}, "shape"),
+        ({"array": "circle", "elevations_deg": 30, "grid_step_deg": 0.01}, "grid_step_deg: .*a coarser step"),
         ({"positions": [[0, 0], [1, 0, 2]]}, "same number of coordinates"),
         ({"array": "circle", "ranges": 0.1}, "from the array's centre"),
         ({"array": "circle", "elevations_deg": [1, 2]}, "one for each of the 3"),
