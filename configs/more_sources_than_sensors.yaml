@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=schema.json
 title: Eight sources on a nested line of six sensors
-trials: 500
+trials: 300
 scenario:
   array: nested
   sensors: 6
