@@ -152,3 +152,9 @@ def test_the_coherent_dictionaries_follow_their_definitions():
     )
     a = matrix(dictionary="correlated", correlation=0.8, rows=2000, columns=10)
     np.testing.assert_allclose(a[:, 0] @ a / 2000, 0.8 ** np.arange(10), atol=0.08)
+
+
+@pytest.mark.parametrize(("still", "resting"), [(0, 0), (0.25, 2), (1, 8)])
+def test_the_stated_share_of_a_support_stands_still(still, resting):
+    support = simulate(pattern="jumping", columns=2000, nonzeros=8, still=still, trials=20)["x"] != 0
+    assert (support.all(axis=1).sum(axis=1) == resting).all()

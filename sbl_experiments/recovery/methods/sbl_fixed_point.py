@@ -7,8 +7,8 @@ from sbl_experiments.recovery.iteration import UpdateRule
 from sbl_experiments.recovery.solver import Problem
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
-# Far below the noise floor, where a variance has no effect. At exactly 0 it costs nothing more.
-_PRUNE = 1e-16
+# g q is the share of an entry that the data determine. Below this it has no effect, and at exactly 0 no cost.
+_PRUNE = 1e-8
 
 
 class SblFixedPoint(UpdateRule):
@@ -33,4 +33,4 @@ class SblFixedPoint(UpdateRule):
     def update(self, g: np.ndarray, z: np.ndarray, q: np.ndarray) -> np.ndarray:
         # A column of zeros has q = z = 0.
         updated = g * (z / (q + 1e-300)) ** self.exponent
-        return updated * (updated > _PRUNE)
+        return updated * (updated * q > _PRUNE)
