@@ -25,6 +25,8 @@ _POWER_PRECISION, _POWER_CENTRE = 1 / 16, -2.0
 _LINK_PRECISION = 4.0
 _LEVEL_PRECISION = 0.01
 _COLOUR_PRECISION = 4.0
+# Noise that neighbours share more than this is a source at broadside.
+_MOST_COLOUR = 0.95
 
 
 class Unknowns(NamedTuple):
@@ -204,5 +206,7 @@ def advance(
             model.values[i] = start.values[i] + np.log(max(1 + change, 0.05))
         else:
             model.values[i] = start.values[i] + min(max(change, -0.7), 0.7)
+        if i == flaws - 1:
+            model.values[i] = min(max(model.values[i], -_MOST_COLOUR), _MOST_COLOUR)
         if group == PHASE and abs(model.values[i]) > np.pi:
             model.values[i] -= 2 * np.pi * np.sign(model.values[i])

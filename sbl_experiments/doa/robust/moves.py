@@ -104,11 +104,17 @@ def coloured(fit: Fit) -> Iterator[Model]:
 
 
 def recoloured(fit: Fit) -> Iterator[Model]:
-    """With correlated noise in place of a source below the noise, which may have left no correlation to be seen."""
+    """With correlated noise in place of a source near the noise, or a source at broadside in place of such noise.
+
+    Either can stand in for the other, and leave nothing in the residual.
+    """
     model = fit.model
-    if model.paths and not model.colouring and model.powers.min() < math.exp(model.level):
+    if model.paths and not model.colouring and model.powers.min() < 5 * math.exp(model.level):
         others = np.arange(model.paths)[:, None] != model.powers.argmin()
         yield replace(model.reduced(model.mix * others), colouring=1, colour=0.3)
+    if model.colouring and model.colour > 0.7 and model.paths < fit.sensors.most_sources:
+        layout, white = fit.sensors.layout, replace(model, colouring=0, colour=0.0, level=model.level - 1)
+        yield white.with_source(layout.grid[np.abs(layout.atoms.sum(axis=1)).argmax()], math.exp(model.level))
 
 
 def with_echoes(fit: Fit, flaws: np.ndarray, most: int) -> Iterator[Model]:

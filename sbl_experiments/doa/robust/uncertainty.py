@@ -11,7 +11,7 @@ from sbl_experiments.model.spaces import Space
 _SPREADS = np.concatenate([[1e-9], np.geomspace(1e-5, 2, 31)])
 _WIDTHS = np.geomspace(0.1, 3e4, 90)
 # A Gaussian error is within this many deviations with this chance.
-_REACH, _WITHIN = 1.645, 0.9
+_REACH, _WITHIN = 1.812, 0.93
 _ANYWHERE = np.array([[-2.0] * 4, [2.0] * 4])
 
 
@@ -29,7 +29,7 @@ _PRIOR = _prior_of_spreads()
 
 
 def deviations(fit: Fit, space: Space) -> np.ndarray:
-    """K x coordinates: the standard deviations of a Gaussian that has the posterior's 90% interval. Infinite where the
+    """K x coordinates: the standard deviations of a Gaussian that has the posterior's 93% interval. Infinite where the
     data say nothing."""
     model, dimensions = fit.model, fit.sensors.dimensions
     if fit.dispersion > 1:

@@ -77,5 +77,13 @@ METRICS = {
         "rate",
         lambda rows: _detections(rows)[0] < counts(rows)[1],
     ),
+    "coverage": Metric(
+        "coverage_rate",
+        "Share of errors within two deviations",
+        "rate",
+        lambda rows: rows["covered"],
+        higher_is_better=True,
+        on_request=True,
+    ),
     "gospa": Metric("gospa_deg", "GOSPA (degrees)", "root mean", _gospa_squared, floor=1e-6),
 }

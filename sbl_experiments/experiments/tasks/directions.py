@@ -10,7 +10,7 @@ from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.problem import Problem, dictionary_of
 from sbl_experiments.experiments.tasks.base import Arrays, Task
 from sbl_experiments.experiments.tasks.direction_bounds import bound_columns, why_no_bound
-from sbl_experiments.experiments.tasks.pairing import ESTIMATES, pair, pair_any
+from sbl_experiments.experiments.tasks.pairing import ESTIMATES, covered_share, pair, pair_any
 from sbl_experiments.model.placement import TRUTHS, true_points
 from sbl_experiments.model.scene import Scene
 
@@ -20,7 +20,7 @@ _SOLVE_BYTES = 2**26
 class DirectionTask(Task):
     """X_j = A_j S_j + noise in each bin j, on any array."""
 
-    scalar_columns = ("crb_deg2", "conditional_crb_deg2", "uncorrelated_crb_deg2", "range_crb2")
+    scalar_columns = ("crb_deg2", "conditional_crb_deg2", "uncorrelated_crb_deg2", "range_crb2", "covered")
     list_columns = (*TRUTHS.values(), *ESTIMATES.values())
     public_names = {"true_deg": "angles_deg", "true_elevation_deg": "elevations_deg", "true_range": "ranges"}  # noqa: RUF012
 
@@ -69,7 +69,7 @@ class DirectionTask(Task):
         return scenario.sensor_positions
 
     def reference(self, scenario: Scene, data: Arrays) -> Arrays:
-        names = (name for name in self.scalar_columns if name != "range_crb2" or "true_range" in data)
+        names = (name for name in self.scalar_columns[:-1] if name != "range_crb2" or "true_range" in data)
         columns = dict.fromkeys(names, np.array(np.nan))
         if not why_no_bound(scenario):
             columns |= bound_columns(scenario, data)
@@ -88,4 +88,6 @@ class DirectionTask(Task):
         else:
             paired = pair_any(space, truths, answer.points, answer.count)
         columns = {ESTIMATES[name]: paired[..., index] for index, name in enumerate(space.coordinates)}
+        if answer.std_deg is not None:
+            columns["covered"] = covered_share(space, truths, paired, answer.points, answer.std_deg)
         return columns | {"iterations": answer.iterations, "resolved": answer.resolved}

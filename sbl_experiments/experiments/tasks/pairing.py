@@ -41,6 +41,23 @@ def pair_any(space: Space, truths: np.ndarray, points: np.ndarray, found: np.nda
     return np.ma.array(whole, mask=np.repeat(~there[..., None], coordinates, axis=2))
 
 
+def covered_share(
+    space: Space, truths: np.ndarray, paired: np.ndarray, points: np.ndarray, std_deg: np.ndarray
+) -> np.ndarray:
+    """For each trial, the share of its sources whose angle is within two deviations of their `paired` estimate.
+
+    `std_deg` is in the order of `points`. A source with no estimate is not covered, and a trial with no source is.
+    """
+    if not std_deg.size:
+        return np.isnan(truths[..., 0]).all(axis=1).astype(float)
+    paired = np.ma.filled(paired, np.nan)[:, : truths.shape[1]]
+    sides = np.stack([points, space.mirrored(points)] if space.has_mirror else [points])
+    gaps = np.nan_to_num(space.distance(paired[:, :, None], sides[:, :, None]), nan=WORST_DEG).min(axis=0)
+    errors = np.abs((paired[..., 0] - truths[..., 0] + 180) % 360 - 180)
+    missed = ~np.isnan(truths[..., 0]) & ~(errors <= 2 * np.take_along_axis(std_deg, gaps.argmin(axis=2), axis=1))
+    return 1 - missed.sum(axis=1) / np.maximum(np.sum(~np.isnan(truths[..., 0]), axis=1), 1)
+
+
 def _assigned(
     space: Space, truths: np.ndarray, points: np.ndarray, stands: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
