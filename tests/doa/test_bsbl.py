@@ -162,3 +162,20 @@ def test_message_passing_keeps_weak_sources():
     x = response(half_wave(8), [-20.5, 10.1, 43]) * [1, 0.1, 1] @ gaussian(np.random.default_rng(0), 40, 3, 6)
     x += 0.01 * gaussian(np.random.default_rng(1), *x.shape)
     assert np.abs(estimate(x, 3, method="bsbl-gamp").angles_deg - [-20.5, 10.1, 43]).max() < 1
+
+
+@pytest.mark.parametrize("snr_db", [10, 80])
+def test_the_shortcut_on_a_long_line_changes_no_step(snr_db):
+    x = snapshots(half_wave(14), [-23.2, 31.7], 6, snr_db)
+    # With any correlation at all, the general path is taken.
+    quick, general = (
+        estimate(x, 2, method="bsbl", correlation=size, tolerance=0, max_iter=12).spectrum for size in (0, 1e-12)
+    )
+    np.testing.assert_allclose(quick, general, rtol=1e-4)
+
+
+def test_messages_that_diverge_are_passed_again_with_care():
+    data = Scene(correlation=1).draw(np.random.default_rng(0), 60)
+    found = estimate(data["x"], 3, method="bsbl-gamp", correlation=1, damping=0.5).angles_deg
+    assert np.isfinite(found).all()
+    assert np.median(np.abs(found - data["true_deg"])) < 0.2

@@ -18,7 +18,16 @@ from sbl_experiments.doa.methods.block_model import (
 )
 from sbl_experiments.doa.methods.shared_amplitudes import locate_stacked, refine_stacked, stacked_bytes
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import Workspace, accumulate, evaluate, invert, pool_bin, synthesise
+from sbl_experiments.kernels.evidence import (
+    Shortcut,
+    Workspace,
+    accumulate,
+    evaluate,
+    invert,
+    lag_sums,
+    pool_bin,
+    synthesise,
+)
 from sbl_experiments.kernels.peaks import PeakFit, peaks_moved, residual_noise
 from sbl_experiments.kernels.simd import padded_zeros
 from sbl_experiments.support.jit import kernel
@@ -88,7 +97,8 @@ def run_updates(
     dictionary, rows = problem.dictionary, columns.y.shape[2]
     fit, work = dictionary.peak_fit(problem.sources, rows), dictionary.workspace(rows)
     sums, by_bin = padded_zeros(2, dictionary.points), padded_zeros(len(scales), dictionary.bins, dictionary.points)
-    operators = dictionary.tables, dictionary.atoms
+    uncorrelated = dictionary.bins == 1 and scales.shape[1] == 1
+    operators = dictionary.shortcut(columns.y) if uncorrelated else None, dictionary.tables, dictionary.atoms
     ascent = Ascent.create(dictionary.points, not use_residual)
     _iterate(columns.y, scales, z_weights, work, *operators, fit, sums, schedule, ascent, state, by_bin)
     return by_bin * dictionary.bins
@@ -100,6 +110,7 @@ def _iterate(
     scales: np.ndarray,
     z_weights: np.ndarray,
     work: Workspace,
+    shortcut: Shortcut | None,
     tables: np.ndarray,
     atoms: np.ndarray,
     fit: PeakFit,
@@ -117,12 +128,20 @@ def _iterate(
         g, noise = state.g[trial], state.noise[trial]
         fit.last_cells[0] = -1
         start_ascent(ascent, g, noise)
+        least_eigenvalue = noise
         for _ in range(schedule.max_iter):
             state.steps[trial] += 1
             mean_trace = mean_energy = 0.0
             for j in range(bins):
                 synthesise(work, tables[j], g)
-                for group in range(groups):
+                if shortcut is not None:
+                    # The shortcut judges C's condition by its noise, but here the small variances stand in for most of
+                    # that. Counting some of them as noise leaves C as it is.
+                    white = max(noise, least_eigenvalue)
+                    work.lag_values[0] -= white - noise
+                    mean_trace, mean_energy = lag_sums(work, white, y[trial, j], shortcut, trial)
+                    least_eigenvalue = 1 / mean_trace
+                for group in range(groups if shortcut is None else 0):
                     scale = scales[trial, group]
                     if group == 0 or scale != scales[trial, group - 1]:
                         invert(work, scale, noise)

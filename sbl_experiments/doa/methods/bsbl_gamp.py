@@ -7,6 +7,7 @@ from pydantic import Field
 
 from sbl_experiments.doa.methods.block_model import (
     PAPER,
+    START_NOISE,
     BlockSolver,
     Columns,
     Posterior,
@@ -21,12 +22,16 @@ from sbl_experiments.kernels.simd import WIDTH, pad_rows, padded_zeros
 from sbl_experiments.support.jit import inline, kernel
 from sbl_experiments.support.solver import Card
 
-_FIRST_REVIEW = 10
+_FIRST_REVIEW = 5
 # A cell that has come back this often stays, so that the reviews cannot cycle.
 _MOST_RESTS = 2
 # A faint cell is wanted if the data's pull on it, z, is this many times what noise would give, q.
 _WANTED = 2.0
 _FAINT_GAIN = 0.1
+# A variance within this factor of the floor has sunk to it.
+_NEAR_FLOOR = 4.0
+# The messages have diverged if they leave this many times the data's energy unexplained.
+_DIVERGED = 100.0
 
 
 class _Messages(NamedTuple):
@@ -61,7 +66,8 @@ class BsblGamp(BlockSolver):
     The messages assume nearly independent columns, so accuracy falls as the grid grows fine against the beam.
 
     The messages lag behind the variances, so `update: accelerated` has no momentum here. Instead, cells whose variance
-    has sunk to the hyperprior's floor sit out, until the data pull on them again.
+    has sunk to the hyperprior's floor sit out, until the data pull on them again. A trial whose messages diverge is
+    run again with the paper's updates and half the `damping`.
     """
 
     card = Card("BSBL by generalised approximate message passing", f"{PAPER}, Algorithms 2 and 3")
@@ -82,8 +88,14 @@ class BsblGamp(BlockSolver):
         adjoint = pad_rows(atoms.T.conj())
         live = _Live(cells, pad_rows(atoms), pad_rows(adjoint), adjoint, whole_mean, rests)
         fit, lam = dictionary.peak_fit(problem.sources, rows), np.maximum(columns.lam, 1e-12)
-        options = self.damping, self.passes, schedule, self.uses_residual(problem)
-        _iterate(columns.y[:, 0], lam, atoms, live, now, fit, *options, state)
+        y, first, use_residual = columns.y[:, 0], state.g.copy(), self.uses_residual(problem)
+        _iterate(y, lam, atoms, live, now, fit, self.damping, self.passes, schedule, use_residual, state)
+        if len(lost := np.flatnonzero(np.isnan(state.noise))):
+            again = Posterior(first[lost], np.full(len(lost), START_NOISE), state.steps[lost])
+            cautious = self.damping / 2, self.passes, schedule._replace(accelerated=False)
+            _iterate(y[lost], lam[lost], atoms, live, now, fit, *cautious, use_residual, again)
+            state.g[lost], state.noise[lost], state.steps[lost] = again
+            state.g[np.isnan(state.noise)] = np.nan
 
 
 @inline
@@ -157,7 +169,7 @@ def _review(lam: np.ndarray, noise: float, rate: float, g: np.ndarray, live: _Li
         pull, scale = now.pull[row], lam[row * len(lam) // rows]
         for m in range(len(z)):
             z[m] += scale * abs2(pull[m])
-    near_floor, content = 2 * np.sqrt(rate / q), True
+    near_floor, content = _NEAR_FLOOR * np.sqrt(rate / q), True
     for m in range(len(live.rests)):
         if z[m] > _WANTED * q and g[m] * q < _FAINT_GAIN:
             g[m], content = max(g[m], near_floor), False
@@ -217,6 +229,9 @@ def _iterate(
             for _ in range(passes):
                 _pass(y[trial], lam[trial], noise, live, count, now, damping)
             misfit = _expectations(y[trial], lam[trial], noise, count, now)
+            if not misfit < _DIVERGED * atoms.shape[1]:
+                noise = np.nan
+                break
             settled = update_variances(now.g, count, now.q, now.z, schedule)
             for place in range(count):
                 g[live.cells[place]] = now.g[place]
@@ -227,7 +242,7 @@ def _iterate(
             regather = schedule.accelerated and (settled or step >= next_review)
             if regather:
                 settled &= _review(lam[trial], noise, schedule.b, g, live, now)
-                next_review = step + _FIRST_REVIEW + step // 8
+                next_review = step + _FIRST_REVIEW + step // 2
             if settled:
                 break
         state.noise[trial] = noise

@@ -7,7 +7,7 @@ from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import Workspace, em_noise, evidence
+from sbl_experiments.kernels.evidence import Shortcut, Workspace, em_noise, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
@@ -41,6 +41,7 @@ class Hsl(OffGridSolver):
             data.y[:, 0],
             problem.snapshots,
             work,
+            dictionary.shortcut(data.y),
             dictionary.tables[0],
             scales,
             self.a,
@@ -57,6 +58,7 @@ def _iterate(
     y: np.ndarray,
     snapshots: int,
     work: Workspace,
+    shortcut: Shortcut | None,
     table: np.ndarray,
     scales: np.ndarray,
     a: float,
@@ -73,7 +75,7 @@ def _iterate(
             scales[m] = g[m]
         for _ in range(max_iter):
             fit.steps[trial] += 1
-            trace, energy = evidence(work, table, g, fit.noise[trial], y[trial])
+            trace, energy = evidence(work, table, g, fit.noise[trial], y[trial], shortcut, trial)
             fit.noise[trial] = em_noise(fit.noise[trial], trace, energy, y.shape[2])
             change = size = 0.0
             for m in range(len(scales)):

@@ -7,7 +7,7 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit
 
@@ -33,6 +33,7 @@ class Iaa(Method):
         _iterate(
             data.y[:, 0],
             dictionary.workspace(data.y.shape[2]),
+            dictionary.shortcut(data.y),
             dictionary.tables[0],
             dictionary.points,
             self.max_iter,
@@ -42,11 +43,19 @@ class Iaa(Method):
 
 
 @kernel
-def _iterate(y: np.ndarray, work: Workspace, table: np.ndarray, points: int, steps: int, powers: np.ndarray) -> None:
+def _iterate(
+    y: np.ndarray,
+    work: Workspace,
+    shortcut: Shortcut | None,
+    table: np.ndarray,
+    points: int,
+    steps: int,
+    powers: np.ndarray,
+) -> None:
     for trial in range(len(y)):
         p, noise = powers[trial], 1.0
         for _ in range(steps):
-            trace, energy = evidence(work, table, p, noise, y[trial])
+            trace, energy = evidence(work, table, p, noise, y[trial], shortcut, trial)
             noise = max(y.shape[2] * energy / (trace * trace), NOISE_FLOOR)
             for m in range(points):
                 p[m] = abs(work.z[m]) / (work.q[m] * work.q[m])

@@ -7,7 +7,7 @@ from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.methods.off_grid import Fit, OffGridSolver
 from sbl_experiments.doa.methods.sbl import fixed_point_update
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
@@ -34,6 +34,7 @@ class RvmDoa(OffGridSolver):
         _iterate(
             data.y[:, 0],
             dictionary.workspace(data.y.shape[2]),
+            dictionary.shortcut(data.y),
             dictionary.tables[0],
             self.tolerance,
             self.max_iter,
@@ -43,12 +44,20 @@ class RvmDoa(OffGridSolver):
 
 
 @kernel
-def _iterate(y: np.ndarray, work: Workspace, table: np.ndarray, tolerance: float, max_iter: int, fit: Fit) -> None:
+def _iterate(
+    y: np.ndarray,
+    work: Workspace,
+    shortcut: Shortcut | None,
+    table: np.ndarray,
+    tolerance: float,
+    max_iter: int,
+    fit: Fit,
+) -> None:
     for trial in range(len(y)):
         g = fit.g[trial]
         for _ in range(max_iter):
             fit.steps[trial] += 1
-            trace, energy = evidence(work, table, g, fit.noise[trial], y[trial])
+            trace, energy = evidence(work, table, g, fit.noise[trial], y[trial], shortcut, trial)
             fit.noise[trial] = max(fit.noise[trial] * energy / trace, NOISE_FLOOR)
             if not fixed_point_update(g, g, work.q, work.z) >= tolerance:
                 break

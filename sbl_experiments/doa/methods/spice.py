@@ -8,7 +8,7 @@ from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.methods.block_model import Posterior
 from sbl_experiments.doa.problem import Problem
-from sbl_experiments.kernels.evidence import NOISE_FLOOR, Workspace, evidence
+from sbl_experiments.kernels.evidence import NOISE_FLOOR, Shortcut, Workspace, evidence
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card, StepLimit, Tolerance
 
@@ -52,8 +52,8 @@ class Spice(Method):
                 np.full(len(y), float(sensors)),
             )
         fit = Posterior.start(data.y, dictionary)
-        work = dictionary.workspace(y.shape[1])
-        _iterate(y, 1 / weights, 1 / noise_weights, work, dictionary.tables[0], self.tolerance, self.max_iter, fit)
+        work = dictionary.workspace(y.shape[1]), dictionary.shortcut(y)
+        _iterate(y, 1 / weights, 1 / noise_weights, *work, dictionary.tables[0], self.tolerance, self.max_iter, fit)
         return fit
 
 
@@ -63,6 +63,7 @@ def _iterate(
     gains: np.ndarray,
     noise_gains: np.ndarray,
     work: Workspace,
+    shortcut: Shortcut | None,
     table: np.ndarray,
     tolerance: float,
     max_iter: int,
@@ -72,7 +73,7 @@ def _iterate(
         p, gain = fit.g[trial], gains[trial]
         for _ in range(max_iter):
             fit.steps[trial] += 1
-            _, energy = evidence(work, table, p, fit.noise[trial], y[trial])
+            _, energy = evidence(work, table, p, fit.noise[trial], y[trial], shortcut, trial)
             fit.noise[trial] = max(fit.noise[trial] * np.sqrt(energy * noise_gains[trial]), NOISE_FLOOR)
             change = size = 0.0
             for m in range(len(gain)):
