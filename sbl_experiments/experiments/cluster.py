@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 import distributed
-from distributed.client import ClosedClientError
 
 from sbl_experiments.experiments.backlog import Backlog
 from sbl_experiments.experiments.worker import Unit, compute
@@ -52,14 +51,17 @@ def run_on_cluster(backlog: Backlog, address: str, waiting: Callable[[str], None
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--cluster: no Dask scheduler answers at {address} ({error}); check the address") from None
-    try:
-        with _without_dasks_tracebacks(), client:
+    with _without_dasks_tracebacks(), client:
+        try:
             _Dispatcher(client, address, backlog, waiting).run()
-    except ClosedClientError:
-        raise InputError(
-            f"--cluster: the scheduler at {address} has gone. Finished trials are kept: "
-            "start it again, and run the same command to resume"
-        ) from None
+        except Exception:
+            # What Dask raises depends on its version, and on the call that it was in.
+            if client.status == "running":
+                raise
+            raise InputError(
+                f"--cluster: the scheduler at {address} has gone. Finished trials are kept: "
+                "start it again, and run the same command to resume"
+            ) from None
 
 
 @contextmanager
@@ -93,10 +95,7 @@ class _Dispatcher:
                 self._break_silence()
 
     def _call_the_roll(self) -> None:
-        try:
-            threads = self._client.nthreads()
-        except (OSError, RuntimeError) as error:
-            raise ClosedClientError from error
+        threads = self._client.nthreads()
         for worker in self._threads.keys() - threads.keys():
             self._lose(worker)
         for worker in threads.keys() - self._threads.keys():

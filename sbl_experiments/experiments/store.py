@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from sbl_experiments.experiments.statistics import Arrays
 from sbl_experiments.experiments.tasks.base import Task
 from sbl_experiments.support.errors import InputError
-from sbl_experiments.support.files import write_atomically
+from sbl_experiments.support.files import cannot_write, write_atomically
 from sbl_experiments.support.fingerprint import digest
 
 FORMAT_VERSION = 2
@@ -241,7 +241,11 @@ class Store:
                 self._runs[key] = [stored for stored in places if stored.shard not in old]
             for shard in old:
                 del self._footers[shard]
-                shard.unlink()
+                try:
+                    shard.unlink()
+                except PermissionError as error:  # on Windows, a reader has it open; after a merge it is only a spare
+                    if removed:
+                        raise cannot_write(shard, error) from None
         return removed
 
 
