@@ -69,7 +69,10 @@ def test_a_cluster_that_grows_and_loses_a_worker_equals_a_local_run(study, clust
 def test_a_method_that_kills_workers_ends_as_error_rows(study, cluster):
     study.configure(methods=["own.py:estimate", "own.py:crashes"], trials=2)
     cluster.scale(1)
-    assert "the worker died 3 times" in study.run("--cluster", cluster.scheduler_address, code=1)
+    process = study.start("--cluster", cluster.scheduler_address)
+    printed = process.communicate(timeout=200)[0]
+    assert (process.returncode, "the worker died 3 times" in printed) == (1, True), printed
+    cluster.wait_for_workers(1, timeout=100)  # so that the cluster is not closed in the middle of a restart
     assert study.trials()["status"].tolist() == ["error", "error", "ok", "ok"]
 
 
