@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 
 SPEED = {name: f"{name}:table" for name in ("targets", "evidence", "engine", "methods", "own_methods", "recordings")}
 SPEED |= {"recovery_speed": "recovery:speed_table"}
-PARTS = SPEED | {"measured_audio": "audio_accuracy:measured_table", "simulated_audio": "audio_accuracy:simulated_table"}
+PARTS = SPEED | {f"{name}_audio": f"audio_accuracy:{name}_table" for name in ("measured", "simulated", "steady")}
 PARTS |= {f"robust_{name}": f"robust:{name}_table" for name in ("flaws", "told", "misdescribed", "speed")}
 PARTS |= {name: f"{name}:table" for name in ("intervals", "convergence")}
 PARTS |= {f"recovery_{name}": f"recovery:{name}_table" for name in ("accuracy", "hard_cases")}

@@ -27,7 +27,7 @@ def _speed(folder: Path) -> Iterator[list[str]]:
     speech = list(rng.normal(size=(8, 4 * rooms.RATE)) * np.repeat(rng.random((8, 20)) ** 4, rooms.RATE // 5, axis=1))
     for shape, places in (("line", rooms.line(8, 0.04)), ("circle", rooms.circle(8, 0.1))):
         np.savetxt(folder / "positions.csv", places)
-        samples = rooms.scene(rooms.Setting(places, 2, 60), speech, 0)[0]
+        samples = rooms.recording(rooms.room(rooms.Setting(places, 2, 60), rng), speech, 60, rng)
         command = [*estimate, str(folder / "audio.wav"), "--positions-m", str(folder / "positions.csv")]
         for minutes in (1, 10):
             with soundfile.SoundFile(folder / "audio.wav", "w", rooms.RATE, 8) as file:

@@ -1,4 +1,4 @@
-"""Talkers in simulated rooms, heard by imperfect microphones. Needs pyroomacoustics, and espeak-ng for the speech."""
+"""Sounds in simulated rooms, heard by imperfect microphones. Needs pyroomacoustics, and espeak-ng for the speech."""
 
 import io
 import subprocess

@@ -59,6 +59,12 @@ def test_a_diffuse_field_has_no_source():
     assert not found_in(x / 100, SQUARE).significant.any()
 
 
+def test_a_plane_with_only_a_line_left_gives_no_direction():
+    found = found_in(arriving(talk(0), SQUARE, 70, 40) * np.c_[[1, 1, 0, 0]], SQUARE, noise=0)
+    assert not found.significant.any()
+    assert says(found, "lie in a line")
+
+
 def test_mains_hum_is_no_source():
     assert says(alone := found_in(np.tile(hum(50, 30), (4, 1)), LINE), "electrical")
     assert not alone.significant.any()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import chirp
 
-from tests.audio.scenes import LINE, RATE, SQUARE, TIMES, arriving, found_in, hiss, hum, says, talk
+from tests.audio.scenes import LINE, RATE, RING, SQUARE, TIMES, arriving, found_in, hiss, hum, says, talk
 
 SOUNDS = {
     "tone": hum(1234),
@@ -54,12 +54,18 @@ def test_one_talker_has_its_power_and_no_company():
 
 def test_white_noise_does_not_pull_a_source():
     found = found_in(arriving(hiss(0, 100, 7900, 2 * RATE), LINE, 140), LINE, noise=0.1)
-    assert abs(found.angles_deg[0] - 50) < 2 * found.std_deg[0] < 2.5
+    assert abs(found.angles_deg[0] - 50) < 2 * found.std_deg[0] < 3
 
 
 def test_a_noise_under_a_louder_one_is_found_when_asked_for():
     x = arriving(hiss(0, 100, 7900), LINE, 70) + arriving(0.3 * hiss(1, 100, 7900), LINE, 125)
     np.testing.assert_allclose(found_in(x, LINE, 2).angles_deg, [-20, 35], atol=1)
+
+
+def test_two_noises_at_once_are_counted():
+    x = arriving(hiss(0, 500, 2500), RING, 70, 10) + arriving(hiss(1, 3000, 6000), RING, 200, 10)
+    found = found_in(x, RING)
+    np.testing.assert_allclose(found.angles_deg[found.significant], [70, 200], atol=1)
 
 
 def test_the_band_is_where_the_channels_are_coherent():

@@ -45,7 +45,7 @@ def coherent_band(survey: Survey, highest: float, positions_m: np.ndarray, speed
     low, inside = _lowest(high), survey.usable & (frequencies <= high)
     # A faint sound at the top must not push the band off a rumble that holds nearly all the power.
     bulk = float(quantiles(frequencies[inside], survey.shared[inside], 0.9))
-    return max(float(heard[0]), bulk / 4 if bulk < 1.5 * low else low), high
+    return max(float(heard[0]), bulk / 4 if bulk < (low if low == _SPEECH_HZ[0] else 1.5 * low) else low), high
 
 
 def _lowest(high: float) -> float:

@@ -46,3 +46,8 @@ def delay_fit(
         if by_pair[~own].mean() > _CLEAN and by_pair[own].mean() < coherent[own].mean() - _SHORTFALL:
             return fit, sensor
     return fit, None
+
+
+def phase_error_of(fit: float) -> float:
+    """In turns: the standard deviation of errors in each sensor's phase that would lower the fit this far."""
+    return math.sqrt(-math.log(max(fit, 1e-3))) / (2 * math.pi)

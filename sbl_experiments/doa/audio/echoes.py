@@ -7,7 +7,7 @@ from sbl_experiments.doa.audio.survey import Survey
 
 # The coherence at one delay, averaged over the band. Reverberation alone, which leaks into every beam, gives less.
 _COPY = 0.25
-_LOADING = 0.05
+_LOADING, _MOST_TESTED = 0.05, 12
 
 
 def origins_of(
@@ -22,7 +22,7 @@ def origins_of(
     inside = (band_hz[0] <= frequencies) & (frequencies <= band_hz[1])
     if len(waves) < 2 or inside.sum() < 16:
         return origins
-    atoms = search.responses(frequencies[inside] / speed, waves) * survey.live[survey.sensors]
+    atoms = search.responses(frequencies[inside] / speed, waves[:_MOST_TESTED]) * survey.live[survey.sensors]
     overlaps = atoms.conj() @ atoms.mT / survey.live[survey.sensors].sum()
     beams = atoms.conj() @ survey.covariances[inside] @ atoms.mT
     size = 4 * 2 ** int(np.log2(inside.sum()) + 1)
@@ -30,7 +30,7 @@ def origins_of(
     # Whatever both beams hear at once shows within the time that sound takes to cross the array.
     crossing = np.linalg.norm(np.ptp(search.positions, axis=0)) / speed
     late = np.abs(delays) > crossing + 2 / (band_hz[1] - band_hz[0])
-    for pair in np.transpose(np.triu_indices(len(waves), 1)):
+    for pair in np.transpose(np.triu_indices(min(len(waves), _MOST_TESTED), 1)):
         unmixing = np.linalg.inv(overlaps[:, pair][:, :, pair] + _LOADING * np.eye(2))
         signals = unmixing @ beams[:, pair][:, :, pair] @ unmixing
         coherence = signals[:, 0, 1] / np.sqrt(np.abs(signals[:, 0, 0] * signals[:, 1, 1]) + 1e-300)

@@ -53,6 +53,9 @@ class Listener:
                 f"needs {self._least:,}; give a longer recording or a wider `band_hz`, and positions in metres"
             )
         self._whole = self._survey(Stretch(sound, 0, sound.length))
+        if self._whole.live.sum() == 1:
+            only = sound.channels[int(self._whole.live.argmax())]
+            raise InputError(f"all channels but {only} are silent, and a direction needs two; check `channels`")
         self.band_hz = band_hz or coherent_band(self._whole, top, positions, speed)
         top = max(self.band_hz[1], self._whole.tones.loud_hz.max(initial=0))
         self._tuning = replace(widest, band_hz=self.band_hz, top_hz=top)
@@ -72,7 +75,11 @@ class Listener:
 
         @cache
         def find(sources: int | None) -> Heard:
-            return judge.heard(*soundscape.find(sources or 1), sources)
+            heard = judge.heard(*soundscape.find(sources or 1), sources)
+            if sources and sources > 1 and not heard.significant.any():
+                # Several sources can share out a misfit, which shows best in one.
+                heard = replace(heard, fit=find(1).fit, notes=find(1).notes)
+            return heard
 
         if self.method == DEFAULT_METHOD:
             return find

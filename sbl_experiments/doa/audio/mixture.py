@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from sbl_experiments.doa.audio.cells import Cells
-from sbl_experiments.doa.audio.delays import delay_fit
+from sbl_experiments.doa.audio.delays import delay_fit, phase_error_of
 from sbl_experiments.doa.audio.field import Field
 from sbl_experiments.doa.audio.search import Search
 from sbl_experiments.doa.audio.significance import significant_among
@@ -24,7 +24,11 @@ _SCAN_SIZE, _LEAST_CELLS = 8_000_000, 1000
 _TWIN, _CLEAR_EXCESS = 0.15, 0.25
 # A tabled wavenumber is at most one part in this many from the next.
 _STEPS_TO_ZERO = 24
+# To count, a masked source needs this excess, this many beamwidths to the others, and this share of the power.
+_OWN_EXCESS, _APART, _FAINTEST = 0.4, 0.5, 0.01
 MOST_SOURCES = 8
+
+Origins = Callable[[np.ndarray], np.ndarray]
 
 
 class Mixture:
@@ -57,7 +61,7 @@ class Mixture:
         if self._field.fit_background(first[0], self._weights * self._memberships(first)[:, 0]):
             self._scan()
 
-    def find(self, least: int, origins: Callable[[np.ndarray], np.ndarray]) -> list[Source]:
+    def find(self, least: int, origins: Origins) -> list[Source]:
         """Sources are added for as long as all are significant, and then until there are `least`, the clearest first.
 
         `origins` gives, for each of K x 4 waves, the one that it is an echo of, or itself. Echoes keep their cells, but
@@ -67,7 +71,7 @@ class Mixture:
         while len(waves) < MOST_SOURCES:
             more = self._with_another(waves)
             # A talker who faces a wall can be too faint beside the echo to be significant without it.
-            if not (self._significant(more).all() or len(waves) in origins(more)[:-1]):
+            if not (self._significant(more).all() or (self._is_apart(more) and len(waves) in origins(more)[:-1])):
                 break
             waves = more
         found = self._near(waves)
@@ -76,7 +80,9 @@ class Mixture:
         while True:
             first = origins(waves)
             real = first == np.arange(len(waves))
-            if real.sum() >= least or len(waves) >= least + MOST_SOURCES:
+            # Once sources fall on top of each other there is nothing left to find.
+            is_spent = len(waves) >= self._field.sensors and len(np.unique(waves.round(2), axis=0)) < len(waves)
+            if real.sum() >= least or len(waves) >= least + MOST_SOURCES or is_spent:
                 break
             waves = self._with_another(waves)
         if any(twins) or len(waves) > counted:
@@ -84,7 +90,7 @@ class Mixture:
         heard = [first[k] for k, source in enumerate(found) if source.significant]
         kept = np.argsort(~real, kind="stable")[: max(least, real.sum())]
         found = [replace(found[k], significant=bool(real[k]) and k in heard) for k in kept]
-        return self._with_masked(sorted(found, key=lambda source: not source.significant))
+        return self._with_masked(sorted(found, key=lambda source: not source.significant), origins)
 
     def spectrum(self) -> np.ndarray:
         """M: the band's power, spread by each cell's weight over the grid points that it is closest to."""
@@ -115,33 +121,66 @@ class Mixture:
             deviations, aliases = uncertainty.of(wave, clear * memberships[:, k], unclaimed, fit)
             clarity = float(np.average(excess[:, k], weights=self._weights * won + 1e-300))
             power = shares[k] * self._power
-            sources.append(Source(wave, deviations, power, bool(significant[k]), aliases, fit, odd, clarity=clarity))
+            wavenumber = np.average(self._wavenumbers[self._field.bins], weights=self._weights * won + 1e-300)
+            sources.append(
+                Source(
+                    wave,
+                    deviations,
+                    power,
+                    bool(significant[k]),
+                    aliases,
+                    fit,
+                    odd,
+                    clarity=clarity,
+                    path_error=phase_error_of(fit) / wavenumber,
+                )
+            )
         return sources
 
-    def _with_masked(self, found: list[Source]) -> list[Source]:
+    def _with_masked(self, found: list[Source], origins: Origins) -> list[Source]:
         """A source that a louder one masks in every cell wins none, but shows once the louder is projected out.
 
-        It takes the place of one that is not significant. An echo would show likewise, so it is not significant either.
+        So do echoes and the array's small errors. It is significant only if it is clear, well away from the others
+        and no copy of them. Otherwise it may still take the place of a source that is not significant.
         """
         sure, spares = ([source for source in found if source.significant == flag] for flag in (True, False))
-        if not (spares and 0 < len(sure) < self._field.sensors - 1):
-            return found
-        sure, asked = self._near(np.array([source.wave for source in sure])), len(spares)
-        while spares and len(sure) < self._field.sensors - 1:
+        while 0 < len(sure) < min(self._field.sensors - 1, max(MOST_SOURCES, len(found))):
             rest, waves = copy(self), np.array([source.wave for source in sure])
             rest._field = self._field.without(waves)
-            rest._energies = self._energies * (1 - self._field.agreement(waves).max(axis=1))
+            left = np.maximum(1 - self._field.agreement(waves).max(axis=1), 1e-9)
+            rest._energies, rest._weights = self._energies * left, self._weights * left / (self._weights @ left)
+            rest._segment_weights = np.bincount(self._segments, rest._weights)
             rest._power = self._power * rest._energies.sum() / self._energies.sum()
-            rest._scan()
-            (masked,) = rest._near(rest._with_another(waves[:0]))
-            gaps = np.array([np.linalg.norm(spare.wave - waves, axis=1).min() for spare in spares])
-            is_twin = gaps.min() < _TWIN * self._field.beamwidth(self._weights)
-            is_clear = self._weights @ rest._excess(masked.wave[None])[:, 0] > _CLEAR_EXCESS
-            if not (masked.significant and (is_twin or is_clear)):
+            if not spares and rest._power < _FAINTEST * self._power:
                 break
-            sure.append(replace(masked, significant=False, is_masked=True, fit=1.0))
-            del spares[gaps.argmin()]
-        return sure + spares if len(spares) < asked else found
+            rest._scan()
+            wave = rest._with_another(waves[:0])
+            clarity, beamwidth = rest._weights @ rest._excess(wave)[:, 0], self._field.beamwidth(self._weights)
+            is_own = (
+                clarity > _OWN_EXCESS
+                and self._is_apart(np.vstack([waves, wave]))
+                and origins(np.vstack([waves, wave]))[-1] == len(waves)
+            )
+            gaps = np.array([np.linalg.norm(spare.wave - waves, axis=1).min() for spare in spares])
+            if not (is_own or (spares and (clarity > _CLEAR_EXCESS or gaps.min() < _TWIN * beamwidth))):
+                break
+            (masked,) = rest._near(wave)
+            if not masked.significant:
+                break
+            is_own = is_own and masked.power > _FAINTEST * self._power
+            if not (is_own or spares):
+                break
+            sure.append(
+                replace(masked, significant=bool(is_own), is_masked=True, fit=1.0, path_error=0.0, odd_sensor=None)
+            )
+            if spares:
+                del spares[gaps.argmin()]
+        return sure + spares
+
+    def _is_apart(self, waves: np.ndarray) -> bool:
+        """Whether the last wave is well away from the others."""
+        gaps = np.linalg.norm(waves[:-1] - waves[-1], axis=1)
+        return bool(np.all(gaps > _APART * self._field.beamwidth(self._weights)))
 
     def _scan(self) -> None:
         self._grid = self._field.scan()

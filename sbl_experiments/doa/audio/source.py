@@ -24,6 +24,7 @@ class Source:
     odd_sensor: int | None = None  # one that disagrees with the others, which are too few to be checked without it
     tones_hz: tuple[float, ...] = ()  # of a steady sound
     clarity: float = 1.0  # its cells' mean agreement with it, from 0 for the background to 1
+    path_error: float = 0.0  # in metres: errors in the positions that would explain the fit
     is_masked: bool = False  # found only once louder sources were projected out
 
     def doubted(self) -> "Source":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sbl_experiments.doa.audio.delays import phase_error_of
 from sbl_experiments.doa.audio.field import Field
 from sbl_experiments.doa.audio.search import Search
 from sbl_experiments.doa.audio.source import PHASE_ERROR, SPEED_ERROR, quantiles
@@ -14,6 +15,8 @@ _BANDS, _DRAWS = 8, 100
 _ECHO_SHIFT = 0.08
 # In radians. A mouth or a loudspeaker is no point, and what it and the array stand on reflects too early to be seen.
 _BLUR = math.radians(0.7)
+# The share of both that is left where no reverberation shows, since noise may hide it and the ground still reflects.
+_OUTSIDE = 0.5
 
 
 @dataclass(frozen=True)
@@ -59,10 +62,11 @@ class Uncertainty:
             sums = np.array([np.bincount(groups, pull) for pull in pulls])
             scatter += sums @ sums.T
         shift = math.hypot(_ECHO_SHIFT * (1 - direct) * field.beamwidth(weights), _BLUR)
-        phase_error = math.hypot(PHASE_ERROR, math.sqrt(-math.log(max(fit, 1e-3))) / (2 * np.pi))
+        shift *= 1 if field.in_room else _OUTSIDE
+        phase_error = math.hypot(PHASE_ERROR, phase_error_of(fit))
         return (
             yielding @ scatter @ yielding
-            + field.in_room * shift**2 * np.eye(len(scatter))
+            + shift**2 * np.eye(len(scatter))
             + self.search.tolerance(wave, phase_error / wavenumber, SPEED_ERROR)
         )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -13,6 +13,8 @@ from sbl_experiments.doa.audio.tuning import Tuning
 
 # The fit of what may be only noise is rough, so it must be far lower to blame the array.
 _LEAST_FIT, _LEAST_FIT_OF_NOISE = 0.7, 0.4
+# A better fit still fails if it takes errors in the positions of this share of the aperture, as swapped channels do.
+_CLOSE_FIT, _MISPLACED = 0.92, 0.06
 # A sound whose delays are under this share of the array's crossing time reaches all microphones at once.
 _AT_ONCE = 0.02
 # On an array wider than this, such a sound more likely means that the positions are not in metres.
@@ -35,6 +37,7 @@ _ODD = (
     "a processed channel and no microphone, or `channels` may not match the positions."
 )
 _COPIES = "All channels hold the very same signal, as when one microphone is saved several times."
+_FLATTENED = "The channels that are left lie in a line or a plane, and cannot give all of a source's coordinates."
 _TOO_WIDE = (
     "The sound reaches all microphones at once, although they span {:.3g} m. Unless the source is exactly broadside, "
     "the positions are not in metres."
@@ -84,6 +87,9 @@ class Judge:
     ) -> None:
         self._survey, self._channels, self._is_wanted = survey, np.array(channels), is_wanted
         self._search = tuning.search(np.flatnonzero(survey.live))
+        self._is_flattened = (
+            replace(tuning, positions=tuning.positions[survey.live]).manifold.space.axes < self._search.space.axes
+        )
 
     def heard(self, candidates: list[Source], spectrum: np.ndarray, count: int | None) -> Heard:
         """From candidates in order of merit. Without a `count`, those that are more than noise are reported."""
@@ -101,7 +107,7 @@ class Judge:
             notes.append(flaw)
             sure, reported = [], candidates[:1]
         else:
-            sure = [source for source in sure if source.fit >= _LEAST_FIT]
+            sure = [source for source in sure if self._fits(source)]
             reported = sure or [source for source in candidates[:1] if source.tones_hz]
             if not (sure or electrical):
                 notes.append(_VAGUE.format(_in_words(reported[0].tones_hz)) if reported else _NOTHING)
@@ -121,13 +127,19 @@ class Judge:
         """What makes every direction doubtful, judging by the clearest source."""
         if self._survey.has_copies:
             return _COPIES
-        if source.fit < (_LEAST_FIT if source.significant or source.tones_hz else _LEAST_FIT_OF_NOISE):
+        if self._is_flattened:
+            return _FLATTENED
+        if not self._fits(source) and (source.significant or source.tones_hz or source.fit < _LEAST_FIT_OF_NOISE):
             return _MISFIT.format(source.fit)
         if source.odd_sensor is not None:
             return _ODD.format(self._channels[self._survey.live][source.odd_sensor])
         if self._search.aperture > _WIDEST_M and self._is_at_once(source) and self._survey.is_coherent_at_top:
             return _TOO_WIDE.format(self._search.aperture)
         return None
+
+    def _fits(self, source: Source) -> bool:
+        is_misplaced = source.fit < _CLOSE_FIT and source.path_error > _MISPLACED * self._search.aperture
+        return source.fit >= _LEAST_FIT and not is_misplaced
 
     def _is_at_once(self, source: Source) -> bool:
         return bool(np.ptp(self._search.paths(source.wave[None])) < _AT_ONCE * self._search.aperture)
@@ -169,7 +181,11 @@ class Judge:
 
     def _deviations(self, source: Source) -> np.ndarray:
         """A fit to noise or to the wrong array can look sharp, but is only a guess."""
-        if source.fit >= _LEAST_FIT and (source.significant or source.tones_hz or source.is_masked):
+        if (
+            self._fits(source)
+            and not self._is_flattened
+            and (source.significant or source.tones_hz or source.is_masked)
+        ):
             return source.deviations
         guess = self._search.deviations(source.wave, _GUESS**2 * np.eye(self._search.space.dimensions))
         return np.hypot(source.deviations, guess)
