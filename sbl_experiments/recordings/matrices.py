@@ -128,7 +128,9 @@ def _choose(path: Path, found: dict[str, np.ndarray | None], variable: str | Non
 
 def _read_text(path: Path, notes: list[str]) -> np.ndarray:
     """Among complex numbers, real ones that rise are an index. Among real ones, only a heading can say so."""
-    values, cells, lines, headings, _ = read_table(path)
+    values, cells, lines, headings, _, has_empty_column = read_table(path)
+    if has_empty_column:
+        notes.append(f"The first or last column of {path} is empty, and was left out.")
     if is_complex := bool(values.imag.any()) or is_written_complex(cells[0][-1]):
         if np.count_nonzero(values.imag[:, -1]) == len(values) - 1 and not is_written_complex(cells[-1][-1]):
             raise InputError(f"{path}, line {lines[-1]}: the last number stops short, so the file is truncated")

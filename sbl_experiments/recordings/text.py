@@ -28,6 +28,7 @@ class Table(NamedTuple):
     lines: list[int]  # each row's line in the file, from 1
     headings: list[str]  # one for each column, or none at all
     words: str  # all that stands above the numbers, and beside their first row
+    has_empty_column: bool = False  # at either side, which was left out
 
 
 def read_table(path: Path) -> Table:
@@ -51,7 +52,8 @@ def read_table(path: Path) -> Table:
         raise InputError(f"{path}: {error}; is this a table of numbers?") from None
     if separator != " ":  # the last columns may be empty
         headings = headings[: len(rows[first])]
-    return _table(path, {number: row for number, row in rows.items() if number >= first}, headings, above)
+    table = _table(path, {number: row for number, row in rows.items() if number >= first}, headings, above)
+    return table._replace(has_empty_column=content[first] != content[first].strip(separator))
 
 
 def _bare(line: str) -> str:

@@ -115,6 +115,11 @@ def test_raw_iq_of_another_type_is_not_read_as_floats(refusal, kind, scale, zero
     assert "--iq-type" in refusal("0.bin 1.bin 2.bin")
 
 
+def test_an_empty_column_is_named(check):
+    Path("x.csv").write_text(text(X.T, end=",\n"))
+    assert any("is empty" in note for note in check(f"x.csv {SIX}")["notes"])
+
+
 def test_files_are_taken_in_the_order_given(answer, refusal):
     names = [f"ch{at}.npy" for at in (10, 11, 6, 7, 8, 9)]
     for name, row in zip(names, X, strict=True):
