@@ -15,11 +15,11 @@ _JITTERED = {"angle_jitter_deg": 2}
 # Trials and scenario, by task and name.
 SCENES: dict[str, dict[str, tuple[int, dict[str, Any]]]] = {
     "doa": {
-        "20 dB": (500, _JITTERED),
-        "0 dB": (500, _JITTERED | {"snr_db": 0}),
-        "6 sources": (500, {"sources": 6, "snapshots": 10, "angle_range_deg": [-60, 60], "min_separation_deg": 10}),
+        "20 dB": (200, _JITTERED),
+        "0 dB": (200, _JITTERED | {"snr_db": 0}),
+        "6 sources": (200, {"sources": 6, "snapshots": 10, "angle_range_deg": [-60, 60], "min_separation_deg": 10}),
     },
-    "wideband": {"20 dB": (40, _JITTERED), "-5 dB": (40, _JITTERED | {"snr_db": -5})},
+    "wideband": {"20 dB": (12, _JITTERED), "-5 dB": (12, _JITTERED | {"snr_db": -5})},
 }
 
 

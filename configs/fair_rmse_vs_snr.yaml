@@ -26,7 +26,7 @@ claims:
     beat: [l1-svd, l1-sracv, sbl]
     where: {snr_db: [-10, -5, 0, 5]}
     question: How much of BSBL's lead is left once every method gets the same refinement?
-  - text: Gridless SBL is within 10% of every other method at 5 dB and below, or better.
+  - text: Gridless SBL is within 5% of every other method at 5 dB and below, or better.
     methods: sbl-gridless
     where: {snr_db: [-10, -5, 0, 5]}
-    margin: 0.1
+    margin: 0.05

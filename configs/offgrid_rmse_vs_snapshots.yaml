@@ -4,8 +4,7 @@ source: BSBL Fig. 12
 trials: 5000
 sweep:
   snapshots: [1, 2, 4, 6, 10, 20]
-# SBLMC's default tolerance is needed with many sources. Here a looser one does no worse, in a fifth of the time.
-methods: [bsbl, rvm-doa, rv-on-sbl, on-sblrvm, {name: sblmc, tolerance: 1.0e-3}, hsl]
+methods: [bsbl, rvm-doa, rv-on-sbl, on-sblrvm, sblmc, hsl]
 plot: {log_x: true}
 # With 1 or 2 snapshots a few faded sources set every method's RMSE, so the claims start at 4.
 claims:

@@ -4,13 +4,12 @@ source: BSBL Fig. 13
 trials: 5000
 sweep:
   snr_db: [-10, 0, 10, 15, 20, 30]
-# SBLMC's default tolerance is needed with many sources. Here a looser one does no worse, in a fifth of the time.
 methods:
   - bsbl
   - rvm-doa
   - rv-on-sbl
   - on-sblrvm
-  - {name: sblmc, tolerance: 1.0e-3}
+  - sblmc
   - hsl
   - {name: bsbl, label: "bsbl, highest peaks", spare_peaks: 0}
 claims:

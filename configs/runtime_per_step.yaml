@@ -18,7 +18,6 @@ claims:
   - text: As the equations are printed, a step of BSBL-GAMP is the cheapest of the three.
     methods: bsbl-gamp
     why: Table 2 counts the operations of one step, and the exact one forms a covariance of ML x ML entries.
-    headline: true
     question: Is BSBL-GAMP the fastest? That depends on how Table 2 is read
   - text: As printed, a step of BSBL-APPR is cheaper than one of BSBL.
     methods: "BSBL-APPR, as printed"

@@ -94,7 +94,13 @@ def _verdict_table(paper: Paper, claims: _Claims, prefix: str = "") -> str:
     rows = []
     for experiment, judged in sorted(claims, key=lambda each: SHOWN_VERDICTS.index(each[1].verdict)):
         link = f"[{escaped(experiment.place or experiment.name)}]({prefix}{paper.address(experiment)})"
-        rows.append([experiment.verdict(judged), f"{escaped(judged.text).rstrip('.')} ({link})", reason(judged)])
+        rows.append(
+            [
+                experiment.verdict(judged),
+                f"{escaped(judged.text).rstrip('.')} ({link})",
+                reason(experiment.results, judged),
+            ]
+        )
     return markdown(["Verdict", "Claim", "Why"], rows)
 
 

@@ -66,9 +66,7 @@ def test_a_verdict_on_edited_code_is_marked(study):
 def test_the_first_page_has_the_headlines_and_reads_without_the_results(study):
     verdicts(study, 0, headline=True, why="It has *no* bias")
     first = (study.folder / "docs/reproduction.md").read_text("utf-8")
-    assert re.search(
-        r"\| \*\*holds\*\* \| Ours wins .* ours against theirs: 0\.\d+ .* It has \\\*no\\\* bias\. \|", first
-    )
+    assert re.search(r"\| \*\*holds\*\* \| Ours wins .* It has \\\*no\\\* bias\. ours against theirs: 0\.\d+ ", first)
     assert "Theirs wins" not in first
     assert "(../figures/study.png)" in details(study)
     assert (study.folder / "docs/figures/study.png").read_bytes() == (study.folder / "figures/study.png").read_bytes()

@@ -204,8 +204,8 @@ def test_sblmc_takes_the_em_update_of_the_taps(positions, distances):
     x, apart = unit_power(positions), np.abs(np.subtract.outer(positions, positions))
     taps = [1.0 * np.isclose(apart, distance) for distance in distances]
     g, b, c = literal_fixed_point(*dictionary(positions), x, STEPS, taps=taps, reach=0.25 / positions[-1])
-    assert_same(run("sblmc", x, positions), g, b)
-    learned = Sblmc(max_iter=STEPS, tolerance=0).infer(*prepared(x, positions))[1]
+    assert_same(run("sblmc", x, positions, momentum=False), g, b)
+    learned = Sblmc(max_iter=STEPS, tolerance=0, momentum=False).infer(*prepared(x, positions))[1]
     np.testing.assert_allclose(learned[0], [1, *c], rtol=1e-6)
 
 
@@ -275,3 +275,8 @@ def test_the_ends_of_the_papers_sweeps(method, scenario, median_deg):
     error = errors(method, 10, scenario)
     assert np.isfinite(error).all()
     assert np.median(error) < median_deg
+
+
+def test_momentum_takes_sblmc_past_where_its_plain_steps_stall():
+    scenario = {"sources": 6, "snapshots": 10, "angle_range_deg": [-60, 60], "min_separation_deg": 10}
+    assert errors("sblmc", 60, scenario).mean() < 0.7 * errors("sblmc", 60, scenario, momentum=False).mean()

@@ -134,3 +134,9 @@ def test_signals_in_time_get_no_bound():
     task, scenario = WidebandTask(), WidebandScene()
     bounds = task.reference(scenario, scenario.draw(np.random.default_rng(0), 2))
     assert np.isnan([bounds["crb_deg2"], bounds["conditional_crb_deg2"]]).all()
+
+
+def test_a_shared_waveform_has_one_amplitude_for_all_bins_at_the_first_sensor():
+    x = WidebandScene(waveform="shared", snr_db=200).draw(np.random.default_rng(0), 2)["x"]
+    np.testing.assert_allclose(x[:, :, 0], np.broadcast_to(x[:, :1, 0], x[:, :, 0].shape), atol=1e-8)
+    assert np.abs(x[:, 0, -1] - x[:, -1, -1]).min() > 1e-3

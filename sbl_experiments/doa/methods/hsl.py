@@ -30,8 +30,8 @@ class Hsl(OffGridSolver):
     """The shape of the Gamma prior on each lasso weight. At 0 the fixed points are those of plain SBL."""
     b: float = Field(1e-8, ge=1e-30, le=1e6)
     """Its rate, for data of unit mean power."""
-    tolerance: Tolerance = 1e-4
-    max_iter: StepLimit = 5000
+    tolerance: Tolerance = 1e-3
+    max_iter: StepLimit = 1000
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary = problem.dictionary

@@ -13,6 +13,7 @@ from sbl_experiments.doa.needs import LINE
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.evidence import Workspace, add_sums, em_noise, evaluate, skip_dead
 from sbl_experiments.kernels.linalg import abs2, invert_hermitian, product, solve_positive
+from sbl_experiments.kernels.momentum import Momentum, begin, push
 from sbl_experiments.kernels.offsets import Offsets, evaluate_chosen, place, signal_covariance, update_shifts
 from sbl_experiments.kernels.peaks import PeakFit, find_peaks, residual_noise
 from sbl_experiments.kernels.simd import padded_zeros
@@ -71,8 +72,10 @@ class Sblmc(OffGridSolver):
     """The number of coupling coefficients, counting the diagonal's. Each costs accuracy where it is not needed."""
     tap_rate: float = Field(0.03, ge=1e-12, le=1e6)
     """The rate of the Gamma prior on each tap's precision: about the squared size of a tap that is expected."""
-    tolerance: Tolerance = 1e-4
-    max_iter: StepLimit = 5000
+    momentum: bool = True
+    """Carry the variances on along their last move, which reaches the same fixed points in far fewer steps."""
+    tolerance: Tolerance = 1e-3
+    max_iter: StepLimit = 1000
 
     def infer(self, data: Data, problem: Problem) -> tuple[Fit, np.ndarray]:
         """The fit, and the trials x `taps` coupling coefficients, of which the first is 1."""
@@ -89,6 +92,8 @@ class Sblmc(OffGridSolver):
             _Coupling.create(dictionary.in_frame[:, 0], self.taps, problem.sources, rows),
             dictionary.peak_fit(problem.sources, rows),
             padded_zeros(dictionary.points),
+            Momentum.create(dictionary.points),
+            self.momentum,
             self.tap_rate,
             self.tolerance,
             self.max_iter,
@@ -174,6 +179,8 @@ def _iterate(
     coupling: _Coupling,
     peaks: PeakFit,
     active: np.ndarray,
+    momentum: Momentum,
+    accelerated: bool,
     tap_rate: float,
     tolerance: float,
     max_iter: int,
@@ -183,6 +190,7 @@ def _iterate(
     sensors = offsets.atoms.shape[1]
     for trial in range(len(y)):
         g, shifts, c, noise = fit.g[trial], fit.shifts[trial], taps[trial], fit.noise[trial]
+        begin(momentum, g)
         for _ in range(max_iter):
             fit.steps[trial] += 1
             prune(g, active)
@@ -202,5 +210,10 @@ def _iterate(
             update_shifts(offsets, coupling.seen, noise, shifts)
             _update_taps(coupling, work, y[trial], noise / snapshots, tap_rate, c)
             noise = em_noise(noise, trace, energy, sensors)
-            if not fixed_point_update(g, active, work.q, work.z) >= tolerance:
+            settled = not fixed_point_update(g, active, work.q, work.z) >= tolerance
+            if accelerated:
+                for m in range(len(momentum.fresh)):
+                    momentum.fresh[m], momentum.slope[m] = g[m], work.z[m] - work.q[m] if active[m] > 0.0 else 0.0
+                settled = push(momentum, g, tolerance, 0.0)[1]
+            if settled:
                 break
