@@ -10,6 +10,7 @@ from sbl_experiments import InputError, crb, estimate, recover
 
 DATA = Path(__file__).parent / "data"
 HIGH_SNR = ("baseline", "20_snapshots")
+THEIR_SETTINGS = {"ogsbi": {"tolerance": 1e-3}}
 
 
 def stored(name):
@@ -22,7 +23,7 @@ def answers(method, program, scenes):
     parts = []
     for data in (stored(f"narrowband_{scene}") for scene in scenes):
         theirs = np.sort(data[f"{program}_deg"])
-        ours = estimate(data["x"][: len(theirs)], 3, method=method).angles_deg
+        ours = estimate(data["x"][: len(theirs)], 3, method=method, **THEIR_SETTINGS.get(method, {})).angles_deg
         parts.append([ours, theirs, data["true_deg"][: len(theirs)]])
     return np.concatenate(parts, axis=1)
 
@@ -63,7 +64,7 @@ def relative_errors(found, truth):
 
 def test_m_sbl_takes_the_originals_steps():
     data = stored("joint_k20")
-    ours = recover(data["a"], data["y"].mT, method="m-sbl", max_iter=100, tolerance=0).x.mT
+    ours = recover(data["a"], data["y"].mT, method="m-sbl", noise=0, max_iter=100, tolerance=0).x.mT
     assert np.quantile(relative_errors(ours, data["msbl_x"]), 0.8) < 1e-4
 
 
@@ -74,7 +75,7 @@ def test_block_methods_recover_what_the_originals_do(method, program, options):
     failed = []
     for data in map(stored, ("block_k21", "block_k27")):
         theirs = data[f"{program}_x"]
-        ours = recover(data["a"], data["y"][: len(theirs), :, None], method=method, **options).x[..., 0]
+        ours = recover(data["a"], data["y"][: len(theirs), :, None], method=method, noise=0, **options).x[..., 0]
         failed.append([relative_errors(found, data["x"][: len(theirs)]) > 0.03 for found in (ours, theirs)])
     we_failed, they_failed = np.concatenate(failed, axis=1)
     assert we_failed.sum() <= they_failed.sum()
