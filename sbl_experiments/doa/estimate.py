@@ -1,7 +1,7 @@
 """`estimate`: any narrowband method on a user's own snapshots."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, cast
 
@@ -66,7 +66,8 @@ def estimate(
     _refuse_real(raw)
     if sources is None and batch:
         raise InputError("a batch needs `sources`; to have them counted, give one trial at a time")
-    return estimate_from(data, Problem(dictionary, 1, raw.shape[2]), sources, solver, method, batch, channels)
+    problem = Problem(dictionary, sources if type(sources) is int else 1, raw.shape[2])
+    return estimate_from(data, problem, sources, solver, method, batch, channels)
 
 
 def estimate_from(
@@ -85,8 +86,8 @@ def estimate_from(
             raise InputError(f"`count` is {solver.count}, but `sources` gives the number; leave one out")
         if not isinstance(sources, Integral) or isinstance(sources, bool) or sources < 1:
             raise InputError(f"sources: got {sources!r}; give a whole number from 1 up")
-        problem = replace(problem, sources=int(sources))
-    if (np.count_nonzero(data.y[:, 0, 0], axis=1) < 2).any():
+        problem = problem.with_sources(int(sources))
+    if np.count_nonzero(first_rows := data.y[:, 0, 0]) < first_rows.size:
         _refuse_lone_channel(data)
     if obstacle := solver.refusal(problem):
         raise InputError(f"{name} {obstacle}")
@@ -94,17 +95,18 @@ def estimate_from(
         found = solver.solve(data, problem)
     else:
         count = accounts(data, problem)[0].count
-        while count > 1 and solver.refusal(replace(problem, sources=count)):
+        while count > 1 and solver.refusal(problem.with_sources(count)):
             count -= 1
         found = solver.solve_each(data, problem, np.array([count]))
-    if not np.isfinite(found.points).all():
+    if not math.isfinite(found.points.sum()):
         raise InputError(f"{name} found no direction in these data; check them and the positions, or take sbl-robust")
-    problem = replace(problem, sources=found.points.shape[1])
+    problem = problem.with_sources(found.points.shape[1])
     return Estimate(found, data, problem, batch, channels or range(problem.dictionary.sensors))
 
 
 def _refuse_lone_channel(data: Data) -> None:
-    if (np.count_nonzero(np.abs(data.y[:, 0]).max(axis=1) > 1e-5, axis=1) < 2).any():
+    suspect = (np.count_nonzero(data.y[:, 0, 0], axis=1) < 2).any()
+    if suspect and (np.count_nonzero(np.abs(data.y[:, 0]).max(axis=1) > 1e-5, axis=1) < 2).any():
         raise InputError("only one channel carries a signal, and a direction needs two; check the recording")
 
 
@@ -134,7 +136,7 @@ def _unmasked(raw: np.ndarray, mask: np.ndarray, batch: bool) -> tuple[np.ndarra
 
 def _refuse_real(raw: np.ndarray) -> None:
     """Real numbers fit a direction and its opposite equally, unless all sensors have the same."""
-    if not (raw[:, :, :4].imag.any() or raw.imag.any()) and np.ptp(raw.real, axis=1).any():
+    if not (raw.item(-1).imag or raw.imag.any()) and np.ptp(raw.real, axis=1).any():
         raise InputError(
             "x holds real numbers only, and snapshots are complex. Join I and Q as i + 1j * q; for sound, use `locate`"
         )

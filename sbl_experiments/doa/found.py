@@ -1,5 +1,6 @@
 """A direction finder's answer."""
 
+import math
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -27,6 +28,16 @@ class Found:
         """trials x K: from broadside, or azimuths."""
         return self.points[..., 0]
 
+    def sorted_as(self, points: np.ndarray, space: Space) -> "Found":
+        """With these in place of its points, sorted by angle."""
+        std = self.std_deg
+        if std is None and points.shape[2] == 1:
+            points = np.sort(points, axis=1)
+        else:
+            order = np.arange(len(points))[:, None], np.argsort(points[..., 0])
+            points, std = points[order], None if std is None else std[order]
+        return Found(points, self.resolved, self.iterations, self.spectrum, std, self.by_bin, self.count, space)
+
     @staticmethod
     def at_peaks(
         spectrum: np.ndarray, problem: Problem, iterations: np.ndarray | int = 0, by_bin: np.ndarray | None = None
@@ -34,22 +45,25 @@ class Found:
         """Read the highest peaks off trials x M spectra, which may be padded. A spectrum with a NaN gives NaN."""
         grid, size = problem.dictionary.grid, problem.dictionary.points
         cells, resolved = pick_peaks(spectrum, grid.neighbours, problem.sources)
-        points, spectrum = grid.points[cells], spectrum[:, :size]
-        points[~np.isfinite(spectrum.sum(axis=1))] = np.nan
+        points, spectrum = grid.points.take(cells, axis=0), spectrum[:, :size]
+        if not math.isfinite(spectrum.sum()):
+            points[~np.isfinite(spectrum.sum(axis=1))] = np.nan
         by_bin = None if by_bin is None or by_bin.shape[1] == 1 else by_bin[..., :size]
-        return Found(points, resolved, np.zeros(len(spectrum), int) + iterations, spectrum, None, by_bin)
+        steps = np.empty(len(spectrum), int)
+        steps[:] = iterations
+        return Found(points, resolved, steps, spectrum, None, by_bin)
 
     @staticmethod
     def summing(by_bin: np.ndarray, problem: Problem, iterations: np.ndarray | int = 0) -> "Found":
         """`at_peaks` of trials x J x M spectra, summed over the bins."""
-        return Found.at_peaks(by_bin.sum(axis=1), problem, iterations, by_bin)
+        return Found.at_peaks(by_bin[:, 0] if by_bin.shape[1] == 1 else by_bin.sum(axis=1), problem, iterations, by_bin)
 
     @staticmethod
     def at_sines(sines: np.ndarray, dictionary: Dictionary) -> "Found":
         """From trials x K sines on a line. One beyond 1 gives endfire, and marks its trial unresolved."""
         waves = np.zeros((*sines.shape, 4))
-        waves[..., 0] = sines.clip(-1.0, 1.0)
-        return Found(dictionary.space.points(waves), (waves[..., 0] == sines).all(axis=1), np.zeros(len(sines), int))
+        waves[..., 0] = clipped = np.minimum(np.maximum(sines, -1.0), 1.0)
+        return Found(dictionary.space.points(waves), (clipped == sines).all(axis=1), np.zeros(len(sines), int))
 
     @staticmethod
     def joined(parts: list["Found"], trials: list[np.ndarray]) -> "Found":

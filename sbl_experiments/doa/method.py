@@ -91,9 +91,7 @@ class Method(Solver):
             points = best_fitting(*fitted, points, found.spectrum, self.spare_peaks)
         if self.refine != "none":
             points = self.refined(points, *fitted)
-        order = np.arange(len(points))[:, None], np.argsort(points[..., 0])
-        std = None if found.std_deg is None else found.std_deg[order]
-        return replace(found, points=points[order], std_deg=std, space=problem.dictionary.space)
+        return found.sorted_as(points, problem.dictionary.space)
 
     def solve_each(self, data: Data, problem: Problem, counts: np.ndarray) -> Found:
         """`solve_given`, where each trial has its own number of sources, which may be 0."""

@@ -106,7 +106,12 @@ class Dictionary:
 
     def resolving(self, cells: float) -> "Dictionary":
         """The same array on a grid with this many cells across a beam, whatever the present one."""
-        return self.with_step(180 / math.ceil(180 / grids.resolving_step_deg(self.given, cells)))
+        return self.with_step(_resolving_step_deg(self.given, cells))
+
+
+@lru_cache(maxsize=32)
+def _resolving_step_deg(manifold: Manifold, cells: float) -> float:
+    return 180 / math.ceil(180 / grids.resolving_step_deg(manifold, cells))
 
 
 @lru_cache(maxsize=8)
@@ -125,6 +130,10 @@ class Problem:
     given: Mapping[str, Any] = field(default_factory=dict)  # the truths that the method declared
     has_snapshots: bool = True  # False if the data are covariances alone
     frequencies_hz: np.ndarray | None = None  # of a wideband scene's bins
+
+    def with_sources(self, sources: int) -> "Problem":
+        """The same for another number of sources."""
+        return self if sources == self.sources else replace(self, sources=sources)
 
     def setup(self) -> dict[str, np.ndarray]:
         """The array as a user's code sees it, in the caller's order. `positions` is N on a line along x, or else N x 2

@@ -36,7 +36,8 @@ def rows_of_covariance(covariance: np.ndarray, order: np.ndarray) -> tuple[np.nd
 def _reduced(source: np.ndarray, order: np.ndarray, factorise: bool, loading: float) -> tuple[np.ndarray, np.ndarray]:
     trials, bins, sensors, columns = source.shape
     rows, power = np.empty((trials, bins, columns, sensors), complex), np.empty(trials)
-    _reduce(np.require(source, complex, ("C", "W")), order, factorise, loading, rows, power)
+    source = np.ascontiguousarray(source, complex)
+    _reduce(source if source.flags.writeable else source.copy(), order, factorise, loading, rows, power)
     return rows, power
 
 

@@ -16,7 +16,7 @@ def real_numbers(name: str, value: Any, shape: tuple[int, ...] | None, wanted: s
     except ValueError:  # ragged
         array = np.array(None)
     fits = array.ndim <= 1 and array.size > 0 if shape is None else array.shape == shape
-    if not (fits and array.dtype.kind in "iuf" and all(map(math.isfinite, array.flat))):
+    if not (fits and array.dtype.kind in "iuf" and all(map(math.isfinite, array.ravel().tolist()))):
         raise InputError(f"{name}: got {reprlib.repr(value)}; give {wanted}, real and finite")
     return array.astype(float).reshape(-1 if shape is None else shape)
 
@@ -29,6 +29,6 @@ def sensor_positions(value: Any) -> np.ndarray:
     except ValueError:  # ragged
         shape = ()
     positions = real_numbers("positions", value, shape if shape[1:] in ((1,), (2,), (3,)) else None, wanted)
-    if not (positions != positions[:1]).any():
+    if not np.count_nonzero(positions != positions[:1]):
         raise InputError("positions: the sensors must span more than 0 wavelengths; give at least two different places")
     return positions

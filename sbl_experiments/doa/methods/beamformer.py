@@ -1,5 +1,8 @@
 """The conventional beamformer, which is also where the iterative methods start, and its form on phases alone."""
 
+from functools import lru_cache
+from threading import get_ident
+
 import numpy as np
 
 from sbl_experiments.doa.data import Data
@@ -42,8 +45,20 @@ def beam_power(y: np.ndarray, dictionary: Dictionary, scale: float, shortcut: Sh
         sums = shortcut.forms[:, 0, : dictionary.sensors] * np.where(np.arange(dictionary.sensors), 2 * scale, scale)
         np.matmul(sums.view(float).reshape(len(y), dictionary.bins, 1, -1), dictionary.tables, out=power[:, :, None])
         return np.maximum(power, 0, out=power)
-    _scan(np.ascontiguousarray(y), dictionary.workspace(y.shape[2]), dictionary.tables, float(scale), power)
+    _scan(np.ascontiguousarray(y), scan_workspace(dictionary, y.shape[2]), dictionary.tables, float(scale), power)
     return power
+
+
+def scan_workspace(dictionary: Dictionary, rows: int) -> Workspace:
+    """For the evidence step with C = I. Making one costs more than a small scan, so each thread keeps its own."""
+    return _kept_workspace(dictionary, rows, get_ident())
+
+
+@lru_cache(maxsize=4)
+def _kept_workspace(dictionary: Dictionary, rows: int, thread: int) -> Workspace:
+    work = dictionary.workspace(rows)
+    np.fill_diagonal(work.inverse, 1.0)
+    return work
 
 
 @kernel

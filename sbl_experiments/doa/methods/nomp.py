@@ -1,6 +1,8 @@
 """Newtonized orthogonal matching pursuit, for several snapshots."""
 
 from dataclasses import replace
+from functools import lru_cache
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ from pydantic import Field
 
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
+from sbl_experiments.doa.methods.beamformer import scan_workspace
 from sbl_experiments.doa.methods.off_grid import OffGridSolver
 from sbl_experiments.doa.needs import FEWER_SOURCES
 from sbl_experiments.doa.problem import Dictionary, Problem
@@ -34,6 +37,12 @@ class _Pursuit(NamedTuple):
         return _Pursuit(*(np.zeros(shape, complex) for shape in shapes))
 
 
+@lru_cache(maxsize=4)
+def _scratch(dictionary: Dictionary, sources: int, rows: int, thread: int) -> tuple[Phasors, _Pursuit]:
+    """Kept for each thread, as `scan_workspace` is."""
+    return Phasors.create(dictionary.geometry, dictionary.lags), _Pursuit.create(sources, dictionary.sensors, rows)
+
+
 class Nomp(OffGridSolver):
     """K times: add the atom that best matches the residual, refine every atom in turn by Newton's method on
     sum_l abs(a^H r_l)^2 with its own part put back, and refit all the amplitudes by least squares.
@@ -56,9 +65,9 @@ class Nomp(OffGridSolver):
         return super().obstacle(replace(problem, dictionary=self._scanned(problem.dictionary)))
 
     def locate(self, data: Data, problem: Problem) -> Found:
-        dictionary, (trials, rows, sensors) = self._scanned(problem.dictionary), data.y[:, 0].shape
-        work, phasors = dictionary.workspace(rows), Phasors.create(dictionary.geometry, dictionary.lags)
-        pursuit, grid = _Pursuit.create(problem.sources, sensors, rows), dictionary.grid.waves
+        dictionary, (trials, _, rows, _) = self._scanned(problem.dictionary), data.y.shape
+        work, grid = scan_workspace(dictionary, rows), dictionary.grid.waves
+        phasors, pursuit = _scratch(dictionary, problem.sources, rows, get_ident())
         waves, turns = np.empty((trials, problem.sources, 4)), np.zeros(trials, np.int64)
         _pursue(
             data.y[:, 0], work, dictionary.tables[0], grid, phasors, pursuit, self.cycles * self.off_grid, waves, turns
@@ -127,8 +136,6 @@ def _pursue(
 ) -> None:
     trials, rows, sensors = y.shape
     before = phasors.room[2]
-    for n in range(sensors):
-        work.inverse[n, n] = 1.0
     for trial in range(trials):
         waves = all_waves[trial]
         for row in range(rows):
