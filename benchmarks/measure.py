@@ -1,36 +1,21 @@
-"""Clocks, and the yardstick."""
+"""Clocks and gauges."""
 
-import importlib.util
 import subprocess
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
 SBLX = [sys.executable, "-m", "sbl_experiments"]
-_ENOUGH_SECONDS = 0.15
 
 
-@cache
-def yardstick() -> Any:
-    """Multi-snapshot SBL in plain NumPy, a trial at a time. It is outside data, kept beside the checkout."""
-    path = ROOT.parent / "shared" / "yardstick.py"
-    if not path.is_file():
-        sys.exit(f"this part compares with {path}, which is absent; the parts `evidence` and `engine` do not")
-    spec: Any = importlib.util.spec_from_file_location("yardstick", path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    """The result and the least CPU seconds. Quick work is repeated; compile before calling this."""
+def timed(work: Callable[[], Any], budget: float = 0.15) -> tuple[Any, float]:
+    """The result and the least CPU seconds. Work is repeated for `budget` seconds; compile before calling this."""
     times: list[float] = []
-    while sum(times) < _ENOUGH_SECONDS:
+    while sum(times) < budget:
         began = time.process_time()
         result = work()
         times.append(time.process_time() - began)

@@ -1,154 +1,89 @@
-"""Every direction finder through every interface, on scenes that no default was chosen on, beside its fastest peer."""
+"""Every direction finder through every interface, with the yardstick on the same data. Times are CPU ms a trial."""
 
-import contextlib
-import io
 import tempfile
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import yaml
 
-from benchmarks import peers_doa, peers_wideband
-from benchmarks.measure import SBLX, command_cost, peak_megabytes, timed, timed_each, yardstick
-from sbl_experiments import estimate
-from sbl_experiments.experiments.tasks.table import task_named
-from sbl_experiments.figures.tables import cell_text, markdown
+from benchmarks import yardstick
+from benchmarks.measure import peak_megabytes, timed, timed_each
+from benchmarks.scenes import LINES, SEED, Trials, trials_of
+from sbl_experiments import estimate, run
+from sbl_experiments.figures.tables import markdown
 from sbl_experiments.kernels.peaks import pick_peaks
-from sbl_experiments.registry import METHODS, solver_class
+from sbl_experiments.registry import METHODS
 
-SEED = 2027
-_PEER_SECONDS = 1.0
-_SMALL = {"angles_deg": [-37, 4, 29], "angle_jitter_deg": 3, "snapshots": 6, "snr_db": 15}
-_LARGE = {"sensors": 24, "snapshots": 60, "angles_deg": [-52, -30, -7, 15, 41], "angle_jitter_deg": 3, "snr_db": 10}
-_IRREGULAR = _SMALL | {"positions": [0, 0.4, 1.05, 1.5, 2.2, 2.55, 3.25, 3.9, 4.3]}
-# Task, name, trials and scenario.
-SCENES: list[tuple[str, str, int, dict[str, Any]]] = [
-    ("doa", "small", 200, _SMALL | {"sensors": 10}),
-    ("doa", "large", 40, _LARGE | {"grid_step_deg": 0.25}),
-    ("doa", "irregular", 200, _IRREGULAR),
-    ("wideband", "small", 40, _SMALL | {"frame_length": 160}),
-    ("wideband", "large", 6, _SMALL | {"sensors": 16, "snapshots": 20, "frame_length": 1790}),
-    ("wideband", "irregular", 20, _IRREGULAR | {"frame_length": 160}),
-]
-
-Peer = tuple[str, Callable[[int], Any]]
-
-
-class _Scene:
-    """Some trials, and each way to solve them."""
-
-    def __init__(self, task: str, trials: int, keys: dict[str, Any]) -> None:
-        self.name, self.task, self.trials = task, task_named(task), trials
-        self.scenario = self.task.scenario.parse(keys)
-        self.data = self.task.simulate(self.scenario, SEED, 0, trials)
-        self.problem = self.task.problem(self.scenario, ())
-        self.peer_costs: dict[str, tuple[list[Any], float]] = {}
-
-    def solve(self, method: str, trials: slice) -> np.ndarray:
-        """Through `estimate` where it can, and otherwise through the solver."""
-        data, solver = {key: values[trials] for key, values in self.data.items()}, solver_class(self.name, method)()
-        if self.name == "doa":
-            options = {"positions": self.scenario.positions, "grid_step_deg": self.scenario.grid_step_deg}
-            return estimate(data["x"], self.problem.sources, method=method, **options).angles_deg
-        answer = self.task.solve(solver, self.problem, data)
-        return answer.angles_deg
-
-    def error(self, answers: Any) -> float:
-        """Over as many of the first trials as there are answers: the median error in degrees."""
-        truths = zip(answers, self.data["true_deg"], strict=False)
-        return float(np.median([np.abs(np.resize(found, len(truth)) - truth) for found, truth in truths]))
-
-    def fastest_peer(self, method: str) -> tuple[str, list[Any], float]:
-        """Its name, its answers, and its seconds for a trial."""
-        peers = list(getattr(self, f"_{self.name}_peers")(method))
-        for name, solve in peers:
-            if name not in self.peer_costs:
-                with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-                    self.peer_costs[name] = timed_each(solve, self.trials, _PEER_SECONDS)
-        return min(((name, *self.peer_costs[name]) for name, _ in peers), key=lambda peer: peer[2])
-
-    def _doa_peers(self, method: str) -> Iterator[Peer]:
-        x, sources, line = self.data["x"], self.problem.sources, self.problem.dictionary
-        positions, grid_deg = self.scenario.sensor_positions, line.grid.points[:, 0]
-        peers = [
-            peer
-            for peer in peers_doa.PEERS.get(method, [])
-            if line.sensors <= 16 or "CVXPY" not in peer[0] or "SVD" in peer[0]
-        ]
-        for name, peer in peers:
-            yield name, lambda trial, peer=peer: peer(x[trial], sources, positions, grid_deg)
-        if not peers:
-            yield "yardstick", lambda trial: grid_deg[yardstick().sbl(x[trial], line.steering[0], sources)]
-
-    def _wideband_peers(self, method: str) -> Iterator[Peer]:
-        x, sources, grid = self.data["x"], self.problem.sources, self.problem.dictionary.grid
-        if method in peers_wideband.PEERS:
-            name, peer = peers_wideband.PEERS[method]
-            yield name, lambda trial: peer(self.problem, x[trial])
-            return
-        a = self.problem.dictionary.steering
-
-        def vote(trial: int) -> np.ndarray:
-            cells = np.concatenate([yardstick().sbl(*pair, sources) for pair in zip(x[trial], a, strict=True)])
-            votes = np.convolve(np.bincount(cells, minlength=len(grid.points)), [1, 2, 3, 2, 1], "same")
-            return np.sort(grid.points[pick_peaks(votes[None], grid.neighbours, sources)[0][0], 0])
-
-        yield "yardstick on each bin", vote
+_SECONDS = 0.05  # for each figure, unless one call takes longer
+_HEADER = ["Method", "Error (°)", "In a run", "In a batch", "One call", "MB"]
 
 
 def table() -> str:
-    """Times are CPU milliseconds a trial."""
-    header = [
-        "Method",
-        "Scene",
-        "Error",
-        "`sblx run`",
-        "Batch",
-        "One call",
-        "MB",
-        "Peer",
-        "Its error (ours)",
-        "Faster",
-        "Singly",
-    ]
+    """A table for each scene on a line, under a heading that names the slowest method."""
     sections = []
-    for task in dict.fromkeys(scene[0] for scene in SCENES):
-        rows = [row for scene in SCENES if scene[0] == task for row in _rows(*scene)]
-        rows.sort(key=lambda row: list(METHODS[task]).index(row[0].strip("`")))
-        sections.append(f"<details><summary>task: {task}</summary>\n\n{markdown(header, rows)}\n\n</details>")
+    for task, kind in (("doa", "Narrowband"), ("wideband", "Wideband")):
+        for name in LINES:
+            scene = trials_of(task, name)
+            theirs, seconds = timed_each(partial(_by_yardstick, scene), scene.count, 0.3)
+            rows = list(_rows(scene))
+            slowest = max(rows, key=lambda row: row[3])
+            share = slowest[3] / (1e3 * seconds)
+            heading = f"{kind}, {name}: the slowest is {slowest[0].strip('`')}, at {share:.0%} of the yardstick's time"
+            body = markdown(_HEADER, [["The yardstick", scene.error(theirs), "-", "-", 1e3 * seconds, "-"], *rows])
+            sections.append(f"<details><summary>{heading}</summary>\n\n{body}\n\n</details>")
     return "\n\n".join(sections)
 
 
-def _rows(task: str, name: str, trials: int, keys: dict[str, Any]) -> Iterator[list[Any]]:
-    scene = _Scene(task, trials, keys)
-    methods = [method for method in METHODS[task] if not solver_class(task, method)().refusal(scene.problem)]
-    in_run = _through_the_command({"task": task, "seed": SEED, "trials": trials, "scenario": keys, "methods": methods})
+def arrays_table() -> str:
+    """One call of `estimate` for two sources, on each kind of array."""
+    scenes = [trials_of("doa", name) for name in ("circle", "plane", "3-D", "near field")]
+    costs = [{method: _one_call(scene, method) for method in scene.methods()} for scene in scenes]
+    applying = [method for method in METHODS["doa"] if any(method in cost for cost in costs)]
+    rows = [[f"`{method}`", *(cost.get(method, "-") for cost in costs)] for method in applying]
+    sizes = ["Grid points", *(scene.problem.dictionary.points for scene in scenes)]
+    return markdown(["Method", *(scene.name.capitalize() for scene in scenes)], [sizes, *rows]).replace("3-d", "3-D")
+
+
+def counting_table() -> str:
+    """One call of `estimate` that is not told the number of sources."""
+    scenes = [trials_of("doa", name) for name in ("small", "large", "circle", "plane", "3-D", "near field")]
+    ways: dict[str, dict[str, str]] = {
+        "`sbl-robust`, the default": {},
+        '`sbl-gridless`, `count="evidence"`': {"method": "sbl-gridless", "count": "evidence"},
+        '`music`, `count="mdl"`': {"method": "music", "count": "mdl"},
+    }
+    rows = [[scene.name, *(_counting(scene, options) for options in ways.values())] for scene in scenes]
+    return markdown(["Scene", *ways], rows)
+
+
+def _counting(scene: Trials, options: dict[str, str]) -> float:
+    x = scene.data["x"]
+    return 1e3 * timed_each(lambda trial: estimate(x[trial], **options, **scene.array), len(x), 2 * _SECONDS)[1]
+
+
+def _one_call(scene: Trials, method: str) -> float:
+    return 1e3 * timed_each(partial(scene.solve, method), scene.count, _SECONDS)[1]
+
+
+def _rows(scene: Trials) -> Iterator[list[Any]]:
+    methods = scene.methods()
+    config = {"task": scene.task_name, "seed": SEED, "trials": scene.count, "scenario": scene.keys, "methods": methods}
+    with tempfile.TemporaryDirectory() as out:
+        in_run = run(config, jobs=1, out=out, figures=None).summary.set_index("method")["cpu_s_per_trial"]
     for method in methods:
-        single = timed_each(lambda trial, method=method: scene.solve(method, slice(trial, trial + 1)), trials, 1.0)[1]
-        whole = partial(scene.solve, method, slice(None))
-        ours, seconds = timed(whole)
-        batch, (peer, theirs, their_seconds) = seconds / trials, scene.fastest_peer(method)
-        errors = f"{cell_text(scene.error(theirs))} ({cell_text(scene.error(ours[: len(theirs)]))})"
-        costs = [1e3 * in_run[method], 1e3 * batch, 1e3 * single, round(peak_megabytes(whole), 1)]
-        yield [
-            f"`{method}`",
-            name,
-            scene.error(ours),
-            *costs,
-            peer,
-            errors,
-            their_seconds / batch,
-            their_seconds / single,
-        ]
+        single, whole = _one_call(scene, method), partial(scene.solve, method)
+        megabytes = round(peak_megabytes(whole), 1)
+        angles, seconds = timed(whole, _SECONDS)
+        yield [f"`{method}`", scene.error(angles), 1e3 * in_run[method], 1e3 * seconds / scene.count, single, megabytes]
 
 
-def _through_the_command(config: dict[str, Any]) -> pd.Series:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
-        command_cost([*SBLX, "run", "study.yaml", "--jobs", 1], cwd=folder)
-        return pd.read_parquet(Path(folder, "results/study/summary.parquet")).set_index("method")["cpu_s_per_trial"]
+def _by_yardstick(scene: Trials, trial: int) -> np.ndarray:
+    """On a band, it runs on each bin, and the bins vote."""
+    x, sources, dictionary = scene.data["x"][trial], scene.problem.sources, scene.problem.dictionary
+    grid = dictionary.grid
+    if dictionary.bins == 1:
+        return grid.points[yardstick.sbl(x, dictionary.steering[0], sources), 0]
+    cells = np.concatenate([yardstick.sbl(*pair, sources) for pair in zip(x, dictionary.steering, strict=True)])
+    votes = np.convolve(np.bincount(cells, minlength=dictionary.points), [1, 2, 3, 2, 1], "same")
+    return np.sort(grid.points[pick_peaks(votes[None], grid.neighbours, sources)[0][0], 0])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sbl_experiments import InputError
 from sbl_experiments.experiments.config import Config
 from sbl_experiments.experiments.own import octave
 from sbl_experiments.experiments.plan import make_plan
@@ -50,6 +51,11 @@ began = cputime; for t = 1:size(X, 3) music(X(:, :, t), 3, A, g); end; disp(cput
 def table() -> str:
     """CPU time in Python and in Octave together, in batches of 50 trials."""
     forms = {"A function": "music.py:music", "A batched object": "music.py:Music", "A `.m` file": "music.m"}
+    try:
+        command = octave.require_octave()
+    except InputError:
+        command = []
+        forms.popitem()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "music.py").write_text(_PYTHON)
@@ -67,8 +73,10 @@ def table() -> str:
             lines.append(
                 f"| {form} | {1e3 * seconds / _TRIALS:.2f} | {(angles == first).all(axis=1).sum()} of {_TRIALS} |"
             )
+        if not command:
+            return "\n".join([*lines, "| A `.m` file | not measured: Octave is not installed | |"])
         write_arrays(folder / "x.mat", {"x": data["x"]})
-        loop = subprocess.check_output([*octave.require_octave(), "--no-history", "--eval", _OWN_LOOP], cwd=folder)
+        loop = subprocess.check_output([*command, "--no-history", "--eval", _OWN_LOOP], cwd=folder)
         octave.started().cd(str(Path.cwd()), nout=0)
     return "\n".join([*lines, f"| The same file in a loop of Octave's own | {1e3 * float(loop) / _TRIALS:.2f} | |"])
 

@@ -106,6 +106,8 @@ def _cvxpy_struccovmle(x: np.ndarray, sources: int, positions: np.ndarray, grid_
     return np.sort(root_music(toeplitz[None], problem.dictionary, sources).angles_deg[0])
 
 
+# Their peers go through CVXPY, which takes too long beyond the small scene.
+CONVEX = ("l1-svd", "l1-sracv", "ss-anm", "struccovmle")
 PEERS: dict[str, list[tuple[str, Peer]]] = {
     "music": [("doa_py MUSIC", _doa_py_spectral(algorithm.music)), ("pyroomacoustics MUSIC", _room_music)],
     "root-music": [("doa_py root-MUSIC", _doa_py_gridless(algorithm.root_music))],

@@ -38,7 +38,7 @@ def locate(algorithm: str, problem: Problem, x: np.ndarray) -> np.ndarray:
     spectra = np.zeros((x.shape[1], bins[-1] + 1, x.shape[2]), complex)
     spectra[:, bins] = x.swapaxes(0, 1)
     finder.locate_sources(spectra, num_src=problem.sources, freq_bins=bins)
-    return np.sort(np.degrees(finder.azimuth_recon) - 90 * problem.dictionary.space.broadside)
+    return np.sort(np.degrees(finder.azimuth_recon) % 360 - 90 * problem.dictionary.space.broadside)
 
 
 PEERS: dict[str, tuple[str, Callable[[Problem, np.ndarray], np.ndarray]]] = {

@@ -14,7 +14,7 @@ from sbl_experiments.figures.tables import markdown
 
 
 def table() -> str:
-    """The least wall time of three runs."""
+    """The least wall time of two runs."""
     with tempfile.TemporaryDirectory() as folder:
         return markdown(["Input", "Seconds", "Peak MB"], list(_speed(Path(folder))))
 
@@ -29,7 +29,7 @@ def _speed(folder: Path) -> Iterator[list[str]]:
         np.savetxt(folder / "positions.csv", places)
         samples = rooms.recording(rooms.room(rooms.Setting(places, 2, 60), rng), speech, 60, rng)
         command = [*estimate, str(folder / "audio.wav"), "--positions-m", str(folder / "positions.csv")]
-        for minutes in (1, 10):
+        for minutes in (1, 5):
             with soundfile.SoundFile(folder / "audio.wav", "w", rooms.RATE, 8) as file:
                 for _ in range(minutes):
                     file.write(samples)
@@ -45,5 +45,5 @@ def _speed(folder: Path) -> Iterator[list[str]]:
 
 
 def _cost(command: list[str]) -> list[str]:
-    seconds, megabytes = min(command_cost(command) for _ in range(3))
+    seconds, megabytes = min(command_cost(command) for _ in range(2))
     return [f"{seconds:.2f}", f"{megabytes:.0f}"]

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import timed, timed_each, yardstick
+from benchmarks import yardstick
+from benchmarks.measure import timed, timed_each
 from sbl_experiments import estimate
 from sbl_experiments.figures.tables import markdown
 from sbl_experiments.model.grids import angle_grid
@@ -15,16 +16,16 @@ IRREGULAR = {"positions": [0, 0.45, 1.1, 1.4, 2.05, 2.6, 3.3, 3.7]}
 
 
 def table() -> str:
-    """Times are per trial."""
-    small, large = yardstick().SMALL, yardstick().LARGE | {"grid_step_deg": 0.25}
+    """Times are CPU milliseconds a trial, ours in one batch."""
+    small, large = yardstick.SMALL, yardstick.LARGE | {"grid_step_deg": 0.25}
     rows = [
-        *_rows("small, 0 dB", small | {"snr_db": 0}, 200, "sbl", "sbl-gridless"),
+        *_rows("small, 0 dB", small | {"snr_db": 0}, 150, "sbl", "sbl-gridless"),
         *_rows("small, 10 dB", small | {"snr_db": 10}, 300, "sbl"),
-        *_rows("small, 20 dB", small, 1000, "sbl", "sbl-gridless", "bsbl"),
-        *_rows("large, 10 dB", large | {"snr_db": 10}, 60, "sbl", "sbl-gridless"),
-        *_rows("irregular, 20 dB", IRREGULAR, 500, "sbl"),
+        *_rows("small, 20 dB", small, 500, "sbl", "sbl-gridless", "bsbl"),
+        *_rows("large, 10 dB", large | {"snr_db": 10}, 60, "sbl", "sbl-gridless", "bsbl"),
+        *_rows("irregular, 20 dB", IRREGULAR, 300, "sbl"),
     ]
-    header = ["Scene", "Method", "RMSE (°)", "Yardstick's", "ms", "Yardstick's", "Times faster", "In single calls"]
+    header = ["Scene", "Method", "RMSE (°)", "Yardstick's", "ms", "Yardstick's", "Times faster"]
     return markdown(header, rows)
 
 
@@ -36,10 +37,10 @@ def _rows(name: str, keys: dict[str, Any], trials: int, *methods: str) -> Iterat
     def rmse(angles: Any) -> float:
         return float(np.sqrt(np.mean((np.array(angles) - data["true_deg"]) ** 2)))
 
-    theirs, their_seconds = timed_each(lambda trial: grid[yardstick().sbl(x[trial], a, sources)], trials, np.inf)
+    theirs, their_seconds = timed_each(lambda trial: grid[yardstick.sbl(x[trial], a, sources)], trials, np.inf)
     for method in methods:
         options = {"method": method, "positions": scene.positions, "grid_step_deg": scene.grid_step_deg}
-        single = timed_each(lambda trial, options=options: estimate(x[trial], sources, **options), trials, np.inf)[1]
+        estimate(x[0], sources, **options)
         ours, seconds = timed(lambda options=options: estimate(x, sources, **options).angles_deg)
-        times = [1e3 * seconds / trials, 1e3 * their_seconds, their_seconds * trials / seconds, their_seconds / single]
+        times = [1e3 * seconds / trials, 1e3 * their_seconds, their_seconds * trials / seconds]
         yield [name, f"`{method}`", rmse(ours), rmse(theirs), *times]

@@ -146,7 +146,9 @@ def _positions(sensors: int, spacing: float, positions: ArrayLike | None) -> np.
     if not 2 <= sensors <= arrays.MAX_SENSORS:
         raise InputError(f"x has {sensors} rows, but takes 2 to {arrays.MAX_SENSORS} sensors as rows; transpose it?")
     if positions is None:
-        if not (spacing := float(real_numbers("spacing", spacing, (), "a number"))) > 0:
+        if type(spacing) is not float or not math.isfinite(spacing):
+            spacing = float(real_numbers("spacing", spacing, (), "a number"))
+        if not spacing > 0:
             raise InputError(f"spacing: got {spacing}; give a positive number of wavelengths")
         return spacing * np.arange(sensors)
     if len(places := sensor_positions(positions)) != sensors:

@@ -6,6 +6,7 @@ import pytest
 from sbl_experiments import InputError, estimate
 from sbl_experiments.doa.methods.esprit import Esprit
 from sbl_experiments.doa.methods.mvdr import Mvdr
+from sbl_experiments.kernels.subspace import signal_subspace
 from sbl_experiments.model.placement import BASELINE_ANGLES_DEG
 from tests.support import half_wave, posed, response, snapshots
 
@@ -55,3 +56,15 @@ def test_mvdr_resolves_what_the_beamformer_cannot():
     x = snapshots(LINE, [-3, 3], 200, 25)
     assert estimate(x, 2, method="mvdr").angles_deg == pytest.approx([-3, 3])
     assert np.abs(estimate(x, 2, method="beamformer").angles_deg - [-3, 3]).max() > 2
+
+
+@pytest.mark.parametrize(("sensors", "rows"), [(2, 1), (3, 3), (10, 4), (24, 24), (41, 9)])
+def test_the_signal_subspace_holds_the_strongest_eigenvectors(sensors, rows):
+    y = np.random.default_rng(0).normal(size=(1, 6, rows, 2 * sensors)).view(complex)
+    # Silence, equal eigenvalues, dead sensors, one wave alone, and powers far apart.
+    y[0, 0], y[0, 1], y[0, 2, :, ::2], y[0, 3] = 0, np.eye(rows, sensors), 0, 1
+    y[0, 4] *= np.logspace(0, -9, rows)[:, None]
+    sources, covariance = min(sensors - 1, 5), y.mT @ y.conj()
+    u, values = signal_subspace(y, sources).mT, np.linalg.eigvalsh(covariance)[..., None, : -sources - 1 : -1]
+    np.testing.assert_allclose(u.conj().mT @ u - np.eye(sources), 0, atol=1e-13)
+    np.testing.assert_allclose(covariance @ u, u * values, atol=1e-14 * values.max())

@@ -6,6 +6,7 @@ import pytest
 from scipy.linalg import sqrtm
 
 from benchmarks.peers_wideband import PEERS, prepared
+from benchmarks.scenes import Trials
 from sbl_experiments import estimate
 from sbl_experiments.doa.methods.noise import estimate_noise
 from sbl_experiments.doa.transforms import focusing_matrices
@@ -170,3 +171,15 @@ def test_w_spsf_does_not_take_one_source_for_two():
     data = task.simulate(scenario, 8, 0, 20)
     found = task.solve(method("w-spsf"), task.problem(scenario, ()), data)
     assert np.abs(found.angles_deg - data["true_deg"]).max() < 3
+
+
+@pytest.mark.parametrize(("name", "algorithm"), [("srp-phat", "SRP"), ("norm-music", "NormMUSIC")])
+def test_pyroomacoustics_gives_the_same_spectrum_and_points_on_a_sphere(name, algorithm):
+    scene = Trials("wideband", "3-D")
+    data = {key: values[:2] for key, values in scene.data.items()}
+    found = scene.task.solve(method(name), scene.problem, data)
+    for x, points, ours in zip(data["x"], found.points, found.spectrum, strict=True):
+        np.testing.assert_allclose(PEERS[name][1](scene.problem, x), points[:, 0], atol=1e-6)
+        finder = prepared(algorithm, scene.problem.dictionary, 2)[0]
+        np.testing.assert_allclose(np.sort(90 - np.degrees(finder.colatitude_recon)), np.sort(points[:, 1]), atol=1e-6)
+        np.testing.assert_allclose(ours / ours.max(), finder.grid.values / finder.grid.values.max(), rtol=1e-7)

@@ -9,6 +9,7 @@ from sbl_experiments.doa.methods.root_music import sines_of
 from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES, UNIFORM_LINE
 from sbl_experiments.doa.problem import Problem
 from sbl_experiments.kernels.linalg import abs2
+from sbl_experiments.kernels.subspace import signal_subspace
 from sbl_experiments.support.jit import kernel
 from sbl_experiments.support.solver import Card
 
@@ -27,21 +28,21 @@ class Esprit(Method):
     )
 
     def locate(self, data: Data, problem: Problem) -> Found:
-        steps, live = np.empty((len(data), problem.sources), complex), np.ones(len(data), bool)
-        _phase_steps(np.linalg.eigh(data.covariance[:, 0])[1], steps, live)
+        steps, live = np.empty((len(data), problem.sources), complex), np.empty(len(data), bool)
+        _phase_steps(signal_subspace(data.y, problem.sources), steps, live)
         found = Found.at_sines(sines_of(steps, problem.dictionary), problem.dictionary)
-        found.resolved[:] &= live
+        np.logical_and(found.resolved, live, out=found.resolved)
         return found
 
 
 @kernel
 def _phase_steps(eigenvectors: np.ndarray, steps: np.ndarray, live: np.ndarray) -> None:
-    sensors, sources = eigenvectors.shape[1], steps.shape[1]
+    sensors, sources = eigenvectors.shape[3], steps.shape[1]
     rotation = np.empty((sources, sources), np.complex128)
     for trial in range(len(steps)):
-        u = eigenvectors[trial, :, sensors - sources :]
+        u = eigenvectors[trial, 0].T
         # U is orthonormal, so the normal matrix is I - r^H r for its last row r, and Sherman-Morrison inverts it.
-        slack = 1.0
+        slack, live[trial] = 1.0, True
         for i in range(sources):
             slack -= abs2(u[-1, i])
         for j in range(sources):

@@ -10,6 +10,7 @@ from sbl_experiments.doa.method import Method
 from sbl_experiments.doa.methods.beamformer import beam_power
 from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES
 from sbl_experiments.doa.problem import Problem
+from sbl_experiments.kernels.subspace import signal_subspace
 from sbl_experiments.support.solver import Card
 
 
@@ -24,8 +25,9 @@ class Music(Method):
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary = problem.dictionary
-        leakage = beam_power(noise_subspace(data.covariance, problem.sources).mT, dictionary, 1 / dictionary.sensors)
-        heights = 1 / (leakage[..., : dictionary.points] + 1e-15)
+        # ||E^H a||^2 / N is what the K strongest eigenvectors leave of 1.
+        held = beam_power(signal_subspace(data.y, problem.sources), dictionary, 1 / dictionary.sensors)
+        heights = 1 / np.maximum(1 - held[..., : dictionary.points], 1e-15)
         return Found.summing(heights / heights.max(axis=2, keepdims=True) if self.wideband else heights, problem)
 
 
@@ -38,8 +40,3 @@ class NormMusic(Music):
         source="Salvati, Drioli and Foresti, IEEE Signal Process. Lett. 21(5), 2014",
     )
     wideband = True
-
-
-def noise_subspace(covariance: np.ndarray, sources: int) -> np.ndarray:
-    """... x N x (N - K)."""
-    return np.linalg.eigh(covariance)[1][..., :-sources]

@@ -1,6 +1,5 @@
 """Newtonized orthogonal matching pursuit, for several snapshots."""
 
-from dataclasses import replace
 from functools import lru_cache
 from threading import get_ident
 from typing import NamedTuple
@@ -62,7 +61,8 @@ class Nomp(OffGridSolver):
     """The most rounds of refinement over all the atoms, after each detection."""
 
     def obstacle(self, problem: Problem) -> str | None:
-        return super().obstacle(replace(problem, dictionary=self._scanned(problem.dictionary)))
+        scanned = self._scanned(problem.dictionary)
+        return super().obstacle(Problem(scanned, problem.sources, problem.snapshots))
 
     def locate(self, data: Data, problem: Problem) -> Found:
         dictionary, (trials, _, rows, _) = self._scanned(problem.dictionary), data.y.shape

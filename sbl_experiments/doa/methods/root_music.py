@@ -5,7 +5,6 @@ import numpy as np
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.found import Found
 from sbl_experiments.doa.method import Method
-from sbl_experiments.doa.methods.music import noise_subspace
 from sbl_experiments.doa.needs import ENOUGH_SNAPSHOTS, FEWER_SOURCES, UNIFORM_LINE
 from sbl_experiments.doa.problem import Dictionary, Problem
 from sbl_experiments.kernels.linalg import abs2
@@ -28,7 +27,7 @@ class RootMusic(Method):
 
 def root_music(covariance: np.ndarray, dictionary: Dictionary, sources: int) -> Found:
     """From trials x P x P covariances of P > K neighbouring sensors of a uniform line."""
-    noise = noise_subspace(covariance, sources)
+    noise = np.linalg.eigh(covariance)[1][..., :-sources]
     roots = np.empty((len(covariance), covariance.shape[1] - 1), complex)
     _inner_roots(noise @ noise.conj().mT, roots)
     sines = sines_of(roots, dictionary)
