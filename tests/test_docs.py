@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 import yaml
 
+import sbl_experiments
 from docs.update_reference import with_reference
 from sbl_experiments.experiments.engine import Engine
 from sbl_experiments.experiments.schema import config_schema
@@ -22,6 +23,14 @@ every_page = pytest.mark.parametrize(
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    """Those that GitHub makes from the headings, and those written out."""
+    text = page.read_text("utf-8")
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    made = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+    return made + re.findall(r'<a id="(.*?)">', text)
 
 
 @every_page
@@ -44,7 +53,15 @@ def test_the_examples_run_and_print_what_their_comments_say(page, tmp_path, monk
 def test_tables_are_current_and_links_are_whole(page):
     text = page.read_text("utf-8")
     assert with_reference(text) == text, "run `make docs`"
-    assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / unquote(link)).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
+        target = page.parent / unquote(file) if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_python_page_names_all_that_the_package_exports():
+    text = (ROOT / "docs/python.md").read_text("utf-8")
+    assert [name for name in sbl_experiments.__all__ if f"`{name}`" not in text] == []
 
 
 def test_the_example_method_is_printed_as_it_is_shipped():
