@@ -14,8 +14,12 @@ from sbl_experiments.kernels.scoring import Aim, Scored, score
 _PATH_PRICE = 2.5
 # Few snapshots cannot tell correlated noise from a weak source at broadside, which is this much likelier.
 _COLOUR_PRICE = 6.0
+# Large errors of gain seldom come without errors of phase, but two coherent paths of equal power look just so.
+_LOPSIDED_PRICE = 3.0
 # Ordinary flaws can pass for a source with up to this share of the strongest one's power.
 FAINT = 0.03
+# Tempering leaves the data worth this many samples. A fit that is worse still is lacking a source.
+_LEAST_SAMPLES = 250
 _FIRST_SPREADS = (0.1, 0.1, 0.3, 0.05)
 _MOST_STEPS = 40
 
@@ -104,6 +108,14 @@ class Fit:
         bar: float = math.inf,
     ) -> "Fit":
         """The mode nearest to `start`; see `kernels.scoring.Aim`. A fit whose `cost` cannot pass `bar` is cut short."""
+        fit = Fit._nearest(sensors, start, Aim(flexible, cohesion, steps, bar), spreads)
+        if steps and (turned := _across_the_rim(fit.model, sensors)):
+            other = Fit._nearest(sensors, turned, Aim(flexible, cohesion, steps, fit.cost), spreads)
+            return other if other.cost < fit.cost else fit
+        return fit
+
+    @staticmethod
+    def _nearest(sensors: Sensors, start: Model, aim: Aim, spreads: np.ndarray | None) -> "Fit":
         signals = len(start.leads)
         own = start.leads, np.arange(signals)
         amplitudes, links, ratios = start.mix[own].real, np.zeros((0, 2), np.int64), np.zeros(0)
@@ -119,7 +131,7 @@ class Fit:
             spreads[:3] = np.maximum(spreads[:3], np.sqrt(np.vecdot(start.flaws, start.flaws) / sensors.count))
         colouring = sensors.layout.colourings[start.colouring]
         unknowns = Unknowns(start.waves.copy(), values, spreads.copy(), start.leads, links, colouring)
-        aim = Aim(flexible, cohesion, steps, bar - _price(start, sensors))
+        aim = aim._replace(bar=aim.bar - _price(start, sensors))
         scored = Scored(*score(sensors.sample, sensors.snapshots, sensors.geometry, unknowns, aim))
         mix, end = np.zeros(start.mix.shape, complex), signals + len(ratios)
         mix[own] = 1
@@ -130,18 +142,20 @@ class Fit:
         rows = values[end + 2 :].reshape(-1, sensors.count)
         fitted = None if start.distortions is None else rows[3:].reshape(signals, -1).view(complex)
         model = Model(unknowns.waves, mix, start.leads, rows[:3], level, start.colouring, colour, fitted)
-        return Fit(sensors, model, links, unknowns.spreads, scored, flexible)
+        return Fit(sensors, model, links, unknowns.spreads, scored, aim.flexible)
 
     @property
     def cost(self) -> float:
         """Minus the log posterior of the model, up to a constant, if it were exact."""
         cost = self.scored.misfit + self.scored.complexity + _price(self.model, self.sensors)
+        if self.flexible:
+            cost += _LOPSIDED_PRICE * min(max((self.spreads[GAIN] - 2 * self.spreads[PHASE]) / 0.2, 0), 1)
         return cost if math.isfinite(cost) else math.inf
 
     def beats(self, other: "Fit", margin: float = 0.0) -> bool:
         """Whether the evidence prefers this fit by more than `margin` nats.
 
-        What neither can explain counts as noise in both: the likelihoods are tempered by the lesser `dispersion`.
+        What neither can explain counts as noise in both: the likelihoods are tempered by the closer fit's `dispersion`.
         """
         if math.inf in (self.cost, other.cost):
             return self.cost < other.cost
@@ -149,7 +163,8 @@ class Fit:
         price = self.cost - other.cost + gain
         if (gain > price + margin) == (price + margin < 0):
             return price + margin < 0
-        return gain / min(self.dispersion, other.dispersion) > price + margin
+        most = max(1.0, self.sensors.snapshots * self.sensors.count / _LEAST_SAMPLES)
+        return gain / min((self if gain > 0 else other).dispersion, most) > price + margin
 
     @cached_property
     def dispersion(self) -> float:
@@ -230,3 +245,16 @@ class Fit:
 
 def _price(model: Model, sensors: Sensors) -> float:
     return _PATH_PRICE * model.paths + _COLOUR_PRICE * (model.colouring > 0 and sensors.few_snapshots)
+
+
+def _across_the_rim(model: Model, sensors: Sensors) -> Model | None:
+    """With the paths that endfire has stopped put at the other end, if their lobes go on there; otherwise None."""
+    if sensors.geometry.shell or not (stopped := np.vecdot(model.waves[:, :3], model.waves[:, :3]) > 1 - 1e-9).any():
+        return None
+    opposite = model.waves * [-1, -1, -1, 1]
+    overlaps = np.vecdot(sensors.responses(opposite).T, sensors.responses(model.waves).T) / sensors.count
+    if not (stopped := stopped & (np.abs(overlaps) > 0.8)).any():
+        return None
+    turns = np.where(stopped, np.sign(overlaps), 1)
+    mix = model.mix * turns[:, None] / turns[model.leads]
+    return replace(model, waves=np.where(stopped[:, None], opposite, model.waves), mix=mix)

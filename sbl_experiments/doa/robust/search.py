@@ -59,6 +59,8 @@ class Search:
         if self._sensors.snapshots == 1:  # in which a flaw is just more noise
             return rigid
         fit = Fit.of(self._sensors, rigid.model)
+        if _is_strained(fit, rigid):
+            fit = self._best_of(fit, moves.with_echoes(fit, rigid.model.flaws, _MOST_ECHOES_AT_ONCE), until_sound=True)
         return rigid if _is_strained(fit, rigid) else fit
 
     def _climb(self, fit: Fit, flaws: np.ndarray) -> Fit:
@@ -114,9 +116,9 @@ class Search:
 
 
 def may_be_reversed(fit: Fit) -> bool:
-    """Whether channels of reversed polarity explain the data about as well as this fit's echoes do.
+    """Whether channels of reversed polarity explain the data better than this fit's echoes do.
 
-    Some patterns of signs turn one wavefront into exactly two. The sign is a signal of equal size on every channel,
+    Some patterns of signs turn one wavefront into exactly two. What gives them away is a signal of equal size on every channel,
     whose square is still one wavefront.
     """
     sensors, model = fit.sensors, fit.model
@@ -130,7 +132,7 @@ def may_be_reversed(fit: Fit) -> bool:
     signs = np.sign((signal * sensors.layout.atoms[cell].conj() * np.sqrt(beams[cell])).real)
     turned = replace(sensors, sample=sensors.sample * np.outer(signs, signs))
     rival = Fit.of(turned, _strong_sources(turned, np.zeros((3, sensors.count))).model)
-    return bool(np.ptp(signs) and rival.beats(fit, sensors.count * math.log(2) - _CLOSE))
+    return bool(np.ptp(signs) and rival.beats(fit, sensors.count * math.log(2) + _CLOSE))
 
 
 def _cost(fit: Fit) -> float:
