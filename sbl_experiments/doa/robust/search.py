@@ -118,8 +118,8 @@ class Search:
 def may_be_reversed(fit: Fit) -> bool:
     """Whether channels of reversed polarity explain the data better than this fit's echoes do.
 
-    Some patterns of signs turn one wavefront into exactly two. What gives them away is a signal of equal size on every channel,
-    whose square is still one wavefront.
+    Some patterns of signs turn one wavefront into exactly two. What gives them away is a signal of equal size on
+    every channel, whose square is still one wavefront.
     """
     sensors, model = fit.sensors, fit.model
     if not model.linked:

@@ -57,6 +57,12 @@ class Layout:
         return np.array(list({kind.tobytes(): kind for kind in np.round(kinds, 6) + 0.0}.values()))
 
     @cached_property
+    def neighbours(self) -> np.ndarray:
+        """N x N: 1 for two channels that are about as near as any are, and otherwise 0."""
+        pattern, reach = self.colourings[1]
+        return pattern * (reach < 1.2)
+
+    @cached_property
     def faint_colours(self) -> np.ndarray:
         """kinds x N x N: each kind's correlations, where they are slight."""
         return self.colourings[:, 0] * 0.3 ** self.colourings[:, 1]

@@ -12,6 +12,7 @@ _SPREADS = np.concatenate([[1e-9], np.geomspace(1e-5, 2, 31)])
 _WIDTHS = np.geomspace(0.1, 3e4, 90)
 # A Gaussian error is within this many deviations with this chance.
 _REACH, _WITHIN = 1.812, 0.93
+_NUDGE = 1e-7
 _ANYWHERE = np.array([[-2.0] * 4, [2.0] * 4])
 
 
@@ -41,6 +42,7 @@ def deviations(fit: Fit, space: Space) -> np.ndarray:
     own = np.arange(model.paths * dimensions).reshape(-1, dimensions)
     variances, axes = np.linalg.eigh(fit.covariance[own[:, :, None], own[:, None]])
     spans = np.sqrt(np.maximum(variances, 0)) * (_widening(fit)[:, None] if fit.flexible else 1)
+    spans = np.hypot(spans, np.einsum("kd,kda->ka", _coupling_bias(fit), axes))
     # An angle is not linear in its wave near endfire or the horizon, so the ends of an interval are mapped. With two
     # angles a shorter one is taken, as an end that passed overhead would turn the azimuth round.
     reach = 2 / space.angles
@@ -87,6 +89,43 @@ def _widening(fit: Fit) -> np.ndarray:
     within = erf(_REACH / np.sqrt(2 * np.maximum(ratios, 1e-4))[..., None] * _WIDTHS)
     covered = np.einsum("gs,gskw->kgw", chances, within)
     return np.array([np.interp(_WITHIN, gain, _WIDTHS) * np.interp(_WITHIN, phase, _WIDTHS) for gain, phase in covered])
+
+
+def _coupling_bias(fit: Fit) -> np.ndarray:
+    """K x D steps by which leakage between neighbours may have moved the waves.
+
+    Leakage errs alike on every channel, and part of it tilts a wavefront unseen. Its one complex coefficient is
+    regressed from the errors that were learned, and shrunk by how likely independent errors are to give as much.
+    """
+    model, sensors = fit.model, fit.sensors
+    paths, dimensions = model.paths, sensors.dimensions
+    freedom = (2 * sensors.count - 2 - dimensions) * (1 if model.distortions is None else paths) - 2
+    if not (fit.flexible and fit.flawed) or model.linked or freedom < 2:
+        return np.zeros((paths, dimensions))
+    responses = sensors.responses(model.waves).T
+    errors = np.zeros_like(responses) + model.flaws[GAIN] + 1j * model.flaws[PHASE]
+    if model.distortions is not None:
+        errors[model.leads] += model.distortions / responses[model.leads]
+    leaks = responses @ sensors.layout.neighbours / responses
+    # The errors, and those of a real and of an imaginary coefficient; less what a source's amplitude and place take up.
+    parts = np.array([errors, leaks, 1j * leaks])
+    parts -= parts.mean(axis=2, keepdims=True)
+    steps = np.tile(_NUDGE * np.eye(dimensions), (paths, 1))
+    nudged = np.empty((len(steps), 4))
+    # Inwards too, as the rim stops a step outwards.
+    turns = []
+    for sign in (1, -1):
+        displace(sensors.geometry, np.repeat(model.waves, dimensions, axis=0), sign * steps, _ANYWHERE, nudged)
+        turns.append(sensors.responses(nudged).T.reshape(paths, dimensions, -1))
+    slopes = np.angle(turns[0] / turns[1]) / (2 * _NUDGE)
+    slopes -= slopes.mean(axis=2, keepdims=True)
+    inverse = np.linalg.inv(slopes @ slopes.mT + WAVE_PRECISION * 1e-3 * np.eye(dimensions))
+    tilts = np.einsum("kde,ken,pkn->pkd", inverse, slopes, parts.imag)
+    seen, *patterns = (parts - 1j * np.einsum("pkd,kdn->pkn", tilts, slopes)).reshape(3, -1).view(float)
+    coefficient = np.linalg.lstsq(np.transpose(patterns), seen, rcond=1e-6)[0]
+    explained = np.sum((coefficient @ patterns) ** 2)
+    chance = 2 * (seen @ seen - explained) / freedom
+    return max(1 - 2 * chance / (explained + 1e-300), 0) * np.tensordot(coefficient, tilts[1:], 1)
 
 
 def _per_path(variances: np.ndarray, fit: Fit) -> np.ndarray:
