@@ -31,6 +31,11 @@ def test_two_tones_are_two_sources_with_their_powers():
     np.testing.assert_allclose(found.powers, [0.00125, 0.005], rtol=0.05)
 
 
+def test_other_methods_get_a_tones_bin_alone():
+    x = arriving(hum(1010), LINE, 120) + arriving(0.02 * hiss(0, 500, 4000), LINE, 40)
+    assert found_in(x, LINE, method="srp-phat").angles_deg == [pytest.approx(30, abs=0.6)]
+
+
 def test_asking_for_more_sources_than_tones_gives_no_more_significant_ones():
     found = found_in(arriving(hum(1100), LINE, 120), LINE, 3, noise=0)
     assert len(found.angles_deg) == 3

@@ -85,7 +85,7 @@ class Listener:
             return find
         from sbl_experiments.doa.audio.wideband import Wideband
 
-        wideband = Wideband(self.method, stretch, tuning, np.flatnonzero(survey.live))
+        wideband = Wideband(self.method, stretch, tuning, np.flatnonzero(survey.live), find(None).tones_hz)
         return lambda sources: wideband.redo(find(sources))
 
     def _survey(self, stretch: Stretch) -> Survey:

@@ -82,8 +82,10 @@ class Soundscape:
         known = np.reshape([source.wave for source in talkers], (-1, 4))
         hums = steady.find(known, least - len(found), max(MOST_SOURCES, least))
         hums = [hum for hum in hums if not (hum.significant and any(hum.is_like(one, self._search) for one in talkers))]
-        sources = sorted(talkers + hums + spares, key=lambda source: not source.significant)
-        return sources, spectrum + steady.spectrum()
+        doubtful = spares + [hum for hum in hums if not hum.significant]
+        # Against a vowel's vague tones, its onsets are the better guess. They hold more than its loudest tone does.
+        doubtful.sort(key=lambda source: -(min(source.power, loudest) if source.tones_hz else source.power))
+        return talkers + [hum for hum in hums if hum.significant] + doubtful, spectrum + steady.spectrum()
 
     def _is_reverberation(self, source: Source) -> bool:
         """A diffuse field swells by chance mostly in what all microphones of a compact array share, so its onsets

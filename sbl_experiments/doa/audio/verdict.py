@@ -63,6 +63,7 @@ class Heard:
     spectrum: np.ndarray
     fit: float  # of the clearest source, from 0 to 1; NaN without one
     notes: tuple[str, ...]
+    tones_hz: tuple[float, ...]  # the sources' tones, if they consist of nothing else
 
     @property
     def angles_deg(self) -> np.ndarray:
@@ -177,6 +178,9 @@ class Judge:
             spectrum,
             fit,
             tuple(notes),
+            tuple(tone for source in sources for tone in source.tones_hz)
+            if all(source.tones_hz for source in sources)
+            else (),
         )
 
     def _deviations(self, source: Source) -> np.ndarray:

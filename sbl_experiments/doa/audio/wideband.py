@@ -12,7 +12,7 @@ from sbl_experiments.doa.audio.tuning import Tuning
 from sbl_experiments.doa.audio.verdict import Heard
 from sbl_experiments.doa.data import Data
 from sbl_experiments.doa.method import Method
-from sbl_experiments.doa.problem import Problem, dictionary_of
+from sbl_experiments.doa.problem import Dictionary, Problem, dictionary_of
 from sbl_experiments.registry import solver_class
 from sbl_experiments.support.errors import InputError
 
@@ -21,15 +21,33 @@ _SECONDS, _MOST_BINS = 0.032, 128
 
 
 class Wideband:
-    """One method, on the covariances of one stretch, for the sensors of these numbers."""
+    """One method, on the covariances of one stretch, for the sensors of these numbers.
 
-    def __init__(self, name: str, stretch: Stretch, tuning: Tuning, sensors: np.ndarray) -> None:
+    Given `tones_hz`, it gets only their bins, since the rest of the band would outvote them with its noise.
+    """
+
+    def __init__(
+        self, name: str, stretch: Stretch, tuning: Tuning, sensors: np.ndarray, tones_hz: tuple[float, ...]
+    ) -> None:
         self._name, self._stretch, self._sensors, self._search = name, stretch, sensors, tuning.search(sensors)
+        self._solver = cast(Method, solver_class("wideband", name)())
         self._framing, bins = tuning.frames(min(_SECONDS, stretch.length / tuning.rate_hz / 2))
-        self._bins = bins[:: math.ceil(len(bins) / _MOST_BINS)]
-        wavenumbers = self._framing.frequencies_hz(self._bins) / tuning.speed
-        manifold = replace(tuning.manifold, positions=tuning.positions[sensors], wavenumbers=wavenumbers)
-        self._dictionary = dictionary_of(manifold)
+        self._bins = np.array(bins[:: math.ceil(len(bins) / _MOST_BINS)])
+        spacing = tuning.rate_hz / self._framing.length
+
+        def at(frequencies_hz: np.ndarray) -> Dictionary:
+            positions, wavenumbers = tuning.positions[sensors], frequencies_hz / tuning.speed
+            return dictionary_of(replace(tuning.manifold, positions=positions, wavenumbers=wavenumbers))
+
+        self._dictionary = at(self._bins * spacing)
+        if tones_hz:
+            nearest, first = np.unique(np.round(np.array(tones_hz) / spacing).astype(int), return_index=True)
+            # A method may need evenly spaced bins.
+            if not self._solver.obstacle(self._problem(dictionary := at(np.array(tones_hz)[first]), 1)):
+                self._bins, self._dictionary = nearest, dictionary
+
+    def _problem(self, dictionary: Dictionary, sources: int) -> Problem:
+        return Problem(dictionary, sources, self._framing.frames_in(self._stretch.length), has_snapshots=False)
 
     def redo(self, heard: Heard) -> Heard:
         """The method's own points, each paired with one of the default's. Their distance counts as error, and a point
@@ -37,9 +55,7 @@ class Wideband:
         from scipy.optimize import linear_sum_assignment
 
         count, space = len(heard.points), self._dictionary.space
-        solver = cast(Method, solver_class("wideband", self._name)())
-        frames = self._framing.frames_in(self._stretch.length)
-        problem = Problem(self._dictionary, max(count, 1), frames, has_snapshots=False)
+        solver, problem = self._solver, self._problem(self._dictionary, max(count, 1))
         if obstacle := solver.obstacle(problem):
             raise InputError(f"{self._name} {obstacle}")
         found = solver.solve(self._data, problem)
@@ -78,8 +94,8 @@ class Wideband:
     def _data(self) -> Data:
         size = len(self._sensors)
         sums, count = np.zeros((2, 1, len(self._bins), size, size), complex), 0
-        for run in self._stretch.frames(self._framing, self._bins, 1):
-            frames = run[:, self._sensors].astype(complex)
+        for run in self._stretch.frames(self._framing, range(self._bins[0], self._bins[-1] + 1), 1):
+            frames = run[np.ix_(self._bins - self._bins[0], self._sensors)].astype(complex)
             count += frames.shape[2]
             for total, x in zip(sums, (frames, np.sign(frames)), strict=True):
                 total += x @ x.conj().mT
