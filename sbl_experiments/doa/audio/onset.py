@@ -83,8 +83,9 @@ class Soundscape:
         hums = steady.find(known, least - len(found), max(MOST_SOURCES, least))
         hums = [hum for hum in hums if not (hum.significant and any(hum.is_like(one, self._search) for one in talkers))]
         doubtful = spares + [hum for hum in hums if not hum.significant]
-        # Against a vowel's vague tones, its onsets are the better guess. They hold more than its loudest tone does.
-        doubtful.sort(key=lambda source: -(min(source.power, loudest) if source.tones_hz else source.power))
+        # Against the vague tones of vowels, onsets that outweigh the band's loudest tone are the better guess.
+        most = np.inf if tones.steady.any() else self._loudest
+        doubtful.sort(key=lambda source: -(min(source.power, most) if source.tones_hz else source.power))
         return talkers + [hum for hum in hums if hum.significant] + doubtful, spectrum + steady.spectrum()
 
     def _is_reverberation(self, source: Source) -> bool:
