@@ -58,7 +58,7 @@ def estimate(
         raw = calibrated(raw, places, calibration, calibration_angle)
     channels: Sequence[int] = range(len(places))
     if isinstance(x, np.ma.MaskedArray) and x.mask.any():
-        raw, channels = _unmasked(raw, x.mask, batch)
+        raw, channels = _unmasked(raw, np.ma.getmaskarray(x), batch)
         places = places[channels]
     manifold = Manifold.of(places, elevation=not in_plane, near=bool(near_field), measured=places.ndim > 1)
     dictionary = _dictionary(manifold, grid_step_deg)

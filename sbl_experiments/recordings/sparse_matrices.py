@@ -14,7 +14,7 @@ def read_dense_or_sparse(path: Path, variable: str | None, notes: list[str]) -> 
     check_readable(path)
     reader = {".mtx": _from_matrix_market, ".npz": _from_scipy, ".mat": _from_matlab}.get(path.suffix.lower())
     try:
-        found = reader(path, variable) if reader else None
+        found: Any = reader(path, variable) if reader else None
         if hasattr(found, "check_format"):
             found.check_format(full_check=True)  # SciPy's products trust the indices
     except MemoryError:

@@ -79,9 +79,12 @@ class JlzaDoa(Method):
         rows = y.shape[2]
         # The rows of y are divided by sqrt(L), which takes L out of lam.
         lam = 1 / (2 * dictionary.bins * np.maximum(estimate_noise(data, problem), _LEAST_NOISE))
+        weights, last_weights, energy = padded_zeros(3, dictionary.points)
         state = _State(
             np.zeros(y.shape[1:], complex),
-            *padded_zeros(3, dictionary.points),
+            weights,
+            last_weights,
+            energy,
             padded_zeros(2 * rows, dictionary.sensors, dtype=complex),
             np.zeros(dictionary.points, np.int64),
             padded_zeros(dictionary.sensors, dictionary.points, dtype=complex),
