@@ -6,24 +6,10 @@ import numpy as np
 import pytest
 import soundfile
 
-RATE = 16_000
-LINE = np.outer(0.035 * np.arange(4), [1, 0])
+from tests.recordings.sounds import LINE, RATE, arriving, bursts
+
 SQUARE = 0.025 * np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
 ON_LINE = "--spacing-m 0.035"
-
-
-def bursts(seed, seconds=1.0):
-    """Noise in syllables."""
-    rng = np.random.default_rng(seed)
-    gate = np.repeat(rng.random(int(seconds * 20)) < 0.4, RATE // 20)
-    return 0.05 * gate * rng.normal(size=len(gate))
-
-
-def arriving(signal, places, azimuth, elevation=0):
-    """Samples x microphones, of a plane wave."""
-    towards = np.cos(np.radians(elevation)) * np.array([np.cos(np.radians(azimuth)), np.sin(np.radians(azimuth))])
-    early = np.outer(np.fft.rfftfreq(len(signal), 1 / RATE), places @ towards / 343)
-    return np.fft.irfft(np.fft.rfft(signal)[:, None] * np.exp(2j * np.pi * early), axis=0)
 
 
 def write(name, samples, noise=1e-3, **options):
