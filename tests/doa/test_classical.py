@@ -1,5 +1,7 @@
 """ESPRIT and MVDR, against their dense formulas."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -68,3 +70,14 @@ def test_the_signal_subspace_holds_the_strongest_eigenvectors(sensors, rows):
     u, values = signal_subspace(y, sources).mT, np.linalg.eigvalsh(covariance)[..., None, : -sources - 1 : -1]
     np.testing.assert_allclose(u.conj().mT @ u - np.eye(sources), 0, atol=1e-13)
     np.testing.assert_allclose(covariance @ u, u * values, atol=1e-14 * values.max())
+
+
+@pytest.mark.parametrize("method", ["beamformer", "nomp"])
+def test_threads_do_not_share_scratch_space(method):
+    batches = np.random.default_rng(0).normal(size=(4, 300, 6, 10)).view(complex)
+
+    def angles(x):
+        return estimate(x, 2, method=method).angles_deg
+
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_array_equal(list(pool.map(angles, batches)), list(map(angles, batches)))
