@@ -27,6 +27,9 @@ class SblRobust(Method):
 
     card = Card("Gridless SBL that learns the array's flaws, and counts the sources", "This project")
 
+    deviations: bool = False
+    """In a run that gives the count, also work out the deviations, which the metric `coverage` needs."""
+
     def working_bytes(self, problem: Problem) -> int:
         return 48 * problem.dictionary.points * min(problem.dictionary.sensors, MOST_SENSORS)
 
@@ -56,13 +59,14 @@ class SblRobust(Method):
 
     def locate(self, data: Data, problem: Problem) -> Found:
         grid, trials = problem.dictionary.grid.waves, []
+        assessed = self.deviations or self.count != "given"
         for account in accounts(data, problem):
             points, fit = account.strongest(problem.sources)
             excess, q = fit.scan_of(fit.sensors.responses(grid).T)
             spectrum = np.abs(excess) / q
             for wave, power in zip(fit.model.waves, fit.model.powers, strict=True):
                 spectrum[np.vecdot(grid - wave, grid - wave).argmin()] += power
-            std = account.judge(points).deviations[:, 0]
+            std = account.judge(points).deviations[:, 0] if assessed else 0
             trials.append((points, account.count >= problem.sources, fit.scored.steps, spectrum, std))
         points, resolved, steps, spectra, std = map(np.array, zip(*trials, strict=True))
-        return Found(points, resolved, steps, spectra, std)
+        return Found(points, resolved, steps, spectra, std if assessed else None)

@@ -116,6 +116,8 @@ class Account:
         model, waves = self.fit.model, self.dictionary.space.waves(points)
         nearest, vouched = self._match(waves)
         powers = model.powers[nearest] if vouched.all() else self._powers_at(waves)
+        if vouched.any() and not self.fit.sensors.few_snapshots:  # then a spare point beside a source is no part of it
+            powers = np.where(nearest < 0, powers, vouched * model.powers[nearest])
         return powers * np.mean(np.abs(model.gains) ** 2) * self.fit.sensors.power
 
     def _match(self, waves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

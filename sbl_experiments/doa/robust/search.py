@@ -72,6 +72,11 @@ class Search:
         return fit
 
     def _step(self, fit: Fit, flaws: np.ndarray) -> Fit:
+        # Sources that are coherent would otherwise be traded for gains, and found again only later.
+        if fit.dispersion > 1 and fit.model.paths > 1 and not fit.model.linked and self._sensors.snapshots > 1:
+            linked = self._best_of(fit, moves.with_echoes(fit, flaws, 0))
+            if linked.flexible and linked.dispersion == 1:
+                return linked
         for start in moves.simplified(fit):
             if (simpler := Fit.of(self._sensors, start, fit.flexible, bar=_bar(fit))).beats(fit, _MARGIN):
                 return simpler
