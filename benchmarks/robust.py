@@ -94,7 +94,7 @@ def speed_table() -> str:
             start = time.process_time()
             estimate(x).significant.any()
             times.append(time.process_time() - start)
-        return f"{1e3 * np.median(times):.3g} ms"
+        return f"{1e3 * np.median(times):,.1f} ms"
 
     rows = [[name, milliseconds(_FLAWS[name], 8, 41), milliseconds(_FLAWS[name], 64, 7)] for name in names]
     return markdown(["Flaw", "8 sensors", "64 sensors"], rows)
