@@ -25,7 +25,9 @@ class FileScenario(SparseScenario):
     @staticmethod
     def read(values: Mapping[str, Any], folder: Path) -> "FileScenario":
         """The file settles the sizes, and a complex one the field."""
-        path = (folder / str(values["matrix_file"])).resolve()
+        if "\0" in (name := str(values["matrix_file"])):
+            raise SettingError(("matrix_file",), "a file's name cannot hold a null character; type it again")
+        path = (folder / name).resolve()
         try:
             a, content = _load(path)
         except InputError as error:
