@@ -57,6 +57,12 @@ def test_one_talker_has_its_power_and_no_company():
     assert found.powers.sum() == pytest.approx(np.mean(talk(0) ** 2) * 7100 / 8000, rel=0.1)
 
 
+def test_a_burst_in_digital_silence_is_found():
+    burst = np.pad(hiss(0, 200, 7900, RATE // 8), RATE // 4)
+    x = np.floor(arriving(burst, LINE, 150) * 2**15) / 2**15
+    assert found_in(x, LINE, noise=0).angles_deg == [pytest.approx(60, abs=0.5)]
+
+
 def test_white_noise_does_not_pull_a_source():
     found = found_in(arriving(hiss(0, 100, 7900, 2 * RATE), LINE, 140), LINE, noise=0.1)
     assert abs(found.angles_deg[0] - 50) < 2 * found.std_deg[0] < 3

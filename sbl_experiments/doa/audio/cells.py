@@ -14,6 +14,8 @@ _MOST_SEGMENTS = 400
 # A bin this far below its frame's strongest may hold only that one's leakage, whose phases are another frequency's.
 _LEAKAGE = 1e-4
 _SIDELOBE = 0.03  # likewise, below the mean of the bins around it
+# Cells this far below the loudest are left out, or the last bit's flicker in digital silence would be the best onset.
+_RANGE = 1e-6
 # The power of the ratio by which a cell counts for less if its bin was already loud, and so still rings.
 _RINGING = 0.35
 # Without any onset, as in a siren, the loud cells count.
@@ -45,6 +47,7 @@ class CellPicker:
         self._kept: list[np.ndarray] = []
         self._energy: np.ndarray | float = 0.0
         self._frames = self._segments = 0
+        self._loudest = 0.0
 
     def add(self, frames: np.ndarray) -> None:
         """(J + 2) x N x T, with a bin more at either end."""
@@ -76,6 +79,8 @@ class CellPicker:
         if len(x) > _MOST_SEGMENTS and priorities[-1] > 0:
             x, weights, places = x[:-1], weights[:-1], places[:-1]
             weights = weights * np.maximum(1, priorities[-1] / weights.sum(axis=1, keepdims=True))
+        # Early cells were picked before the loudest was known.
+        weights = weights * (np.mean(np.abs(x) ** 2, axis=2) > _SIDELOBE * _RANGE * self._loudest)
         return Cells(x, weights, places, np.asarray(self._energy) / self._frames)
 
     def _weights(self, power: np.ndarray) -> np.ndarray:
@@ -88,12 +93,13 @@ class CellPicker:
         for frame, fresh in enumerate((1 - _MEMORY) * smooth):
             before[frame] = recent
             recent = _MEMORY * recent + fresh
-        self._recent = recent
+        self._recent, self._loudest = recent, max(self._loudest, smooth.max())
+        audible = smooth > _RANGE * self._loudest
         before += _LEAKAGE * smooth.max(axis=1, keepdims=True) + 1e-300
         rise = np.log(np.maximum(smooth / before, 1))
         quiet = np.quantile(smooth[::2], 0.1, axis=0, method="lower") + 1e-6 * smooth.max(axis=0) + 1e-300
         weights = rise**2 * (1 + before / quiet) ** -_RINGING + _LOUDNESS * np.log1p(power / quiet) ** 2
-        return weights * self._emphasis * (power > np.maximum(self._floor, _SIDELOBE * smooth))
+        return weights * self._emphasis * audible * (power > np.maximum(self._floor, _SIDELOBE * smooth))
 
 
 def _offsets(below: np.ndarray, x: np.ndarray, above: np.ndarray) -> np.ndarray:

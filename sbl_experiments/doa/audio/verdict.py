@@ -114,7 +114,7 @@ class Judge:
                 notes.append(_VAGUE.format(_in_words(reported[0].tones_hz)) if reported else _NOTHING)
         if count:
             reported = (sure + [source for source in candidates if source not in sure])[:count]
-        if aliased := [source for source in reported if self._is_aliased(source)]:
+        if aliased := [source for source in reported if not flaw and self._is_aliased(source)]:
             notes = [note for note in notes if note != _NOTHING] + [_ALIASED]
         flags = [source in sure and source not in aliased for source in reported]
         for source in compress(reported, flags):
