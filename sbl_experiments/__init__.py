@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sbl_experiments.support.errors import InputError
     from sbl_experiments.workflow import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "crb", "estimate", "load_trials", "locate", "plot", "recover", "run", "simulate"]
 
 # Imported on first use, so that `sblx --help` loads no numerical library.

@@ -85,6 +85,8 @@ def _lag_means(dictionary: Dictionary) -> tuple[float, np.ndarray]:
     gap = differences[differences > 1e-9 * differences.max()].min()
     steps = np.round(differences / gap, 4)
     size = np.setdiff1d(np.arange(len(steps) + 1), steps)[0]
+    if (steps != np.round(steps)).any():
+        raise Unsuitable("a line whose gaps are multiples of the least one, for the co-array")
     members = steps[:, None] == np.arange(size)
     return float(gap), members / members.sum(axis=0)
 
@@ -94,8 +96,7 @@ def _coarray(problem: Problem, length: int | None) -> Problem:
     if not dictionary.space.is_line:
         raise Unsuitable("far sources on a line, for the co-array")
     gap, means = _lag_means(dictionary)
-    if (size := means.shape[1]) < min(3, dictionary.sensors):
-        raise Unsuitable("a line whose gaps are multiples of the least one, for the co-array")
+    size = means.shape[1]
     return replace(_on(problem, _uniform(dictionary, gap, size), 1), snapshots=max(problem.snapshots, size))
 
 

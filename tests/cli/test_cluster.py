@@ -32,9 +32,9 @@ def cluster():
 
 @pytest.fixture
 def add_worker(study, cluster, tmp_path_factory):
-    def add(name, **environment):
+    def add(name, restarts=False, **environment):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address, "--name", name]
-        command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        command += ["--host", "127.0.0.1", "--nthreads", "1", "--nanny" if restarts else "--no-nanny", "--no-dashboard"]
         quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         worker = subprocess.Popen(command, cwd=tmp_path_factory.mktemp("node"), env=os.environ | environment, **quiet)
         study.started.insert(0, worker)
@@ -66,13 +66,12 @@ def test_a_cluster_that_grows_and_loses_a_worker_equals_a_local_run(study, clust
     assert_frame_equal(study.trials(), study.trials("local"), check_exact=True)
 
 
-def test_a_method_that_kills_workers_ends_as_error_rows(study, cluster):
+def test_a_method_that_kills_workers_ends_as_error_rows(study, cluster, add_worker):
     study.configure(methods=["own.py:estimate", "own.py:crashes"], trials=2)
-    cluster.scale(1)
+    add_worker("only", restarts=True)
     process = study.start("--cluster", cluster.scheduler_address)
     printed = process.communicate(timeout=200)[0]
     assert (process.returncode, "the worker died 3 times" in printed) == (1, True), printed
-    cluster.wait_for_workers(1, timeout=100)  # so that the cluster is not closed in the middle of a restart
     assert study.trials()["status"].tolist() == ["error", "error", "ok", "ok"]
 
 

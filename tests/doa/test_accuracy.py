@@ -29,7 +29,7 @@ def errors_and_bound(method, trials, **keys):
 
 @pytest.mark.parametrize("method", METHODS["doa"])
 def test_every_method_works_at_the_baseline(method):
-    errors = np.abs(errors_and_bound(method, 100, snapshots=50 if method == "mvdr" else 4)[0])
+    errors = np.abs(errors_and_bound(method, 100, snapshots=50 if method in ("mvdr", "coarray-music") else 4)[0])
     assert np.median(errors) < (2 if method == "beamformer" else 0.5)
     assert np.mean(errors.max(axis=1) < 5) >= 0.95
 

@@ -81,27 +81,42 @@ CHANGES = {
     "position_error": 0.02,
     "coupling": 0.2,
     "coupling_phase_deg": 30,
+    "ranges": 20,
+    "min_sources": 0,
+    "signal": "qpsk",
+    "coherent_groups": 2,
+    "noise": "student-t",
+    "noise_shape": 5,
+    "impulses": "independent",
+    "noise_powers_db": 3,
+    "noise_spread_db": 2,
+    "noise_correlation": 0.5,
+    "dead_sensors": 1,
+    "bits": 2,
 }
 ENABLERS = {
     "angle_range_deg": "sources",
     "min_separation_deg": "sources",
     "correlation_phase_deg": "correlation",
     "coupling_phase_deg": "coupling",
+    "noise_shape": "noise",
+    "impulses": "noise",
 }
 
 
 @every_waveform
 def test_each_narrowband_key_changes_the_data_or_is_refused(waveform):
-    off_a_line = {"shape", "elevations_deg", "elevation_range_deg", "ranges"}  # in the tests of geometry
-    assert {*CHANGES, *off_a_line, "grid_step_deg"} == set(Scene.model_fields)
-    refused = {"chirp": {"correlation", "source_correlation"}, "noise": {"correlation"}, "gaussian": set()}[waveform]
+    tested_apart = {"shape", "elevations_deg", "elevation_range_deg", "function"}
+    assert {*CHANGES, *tested_apart, "grid_step_deg"} == set(Scene.model_fields)
+    in_time = {"correlation", "min_sources", "signal", "coherent_groups"}
+    refused = {"chirp": {*in_time, "source_correlation"}, "noise": in_time, "gaussian": {"bits"}}[waveform]
     for key, value in CHANGES.items():
         base = {"waveform": waveform} | ({ENABLERS[key]: CHANGES[ENABLERS[key]]} if key in ENABLERS else {})
         if named := refused & {key, *base}:
             with pytest.raises(InputError, match=f"^{named.pop()}: .*waveform"):
                 draw(1, **base, **{key: value})
         else:
-            assert not np.array_equal(draw(1, **base)["x"], draw(1, **base, **{key: value})["x"]), key
+            assert not np.array_equal(draw(3, **base)["x"], draw(3, **base, **{key: value})["x"]), key
 
 
 @pytest.mark.parametrize(

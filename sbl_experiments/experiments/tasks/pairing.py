@@ -64,7 +64,7 @@ def _assigned(
     """A point for each truth, and its index. One that does not stand is taken only when no other is left."""
     trials = np.arange(len(points))[:, None]
     with np.errstate(all="ignore"):  # a user's method may return anything
-        sides = np.stack([points] if space.shell else [points, space.mirrored(points)])
+        sides = np.stack([points] if space.shell or space.broadside else [points, space.mirrored(points)])
         errors = np.nan_to_num(space.distance(truths[:, :, None], sides[:, :, None]), nan=WORST_DEG)
         costs = errors.min(axis=0) ** 2
         if space.near:  # so that sources in one direction are told apart by their ranges
