@@ -12,8 +12,8 @@ sweep:
   snr_db: {start: -10, stop: 30, step: 10}
 methods:
   - sbl-gridless
-  - {name: sbl, refine: ml}
-  - {name: music, refine: ml}
+  - {name: sbl, refine: ml, label: "sbl, refined"}
+  - {name: music, refine: ml, label: "music, refined"}
   - nomp
   - {name: music, label: "music, on the grid"}
   - beamformer

@@ -15,7 +15,7 @@ methods:
   - wsf
   - ml
   - {name: ml, kind: conditional, label: "ml, conditional"}
-  - {name: sbl, refine: ml}
+  - {name: sbl, refine: ml, label: "sbl, refined"}
   - sbl-gridless
 claims:
   - text: Forward-backward smoothing lets root-MUSIC find coherent sources.

@@ -12,7 +12,7 @@ sweep:
   snr_db: {start: 0, stop: 30, step: 10}
 methods:
   - sbl-gridless
-  - {name: music, refine: ml}
+  - {name: music, refine: ml, label: "music, refined"}
   - nomp
   - {name: music, label: "music, on the grid"}
 plot: {metric: [rmse, range]}

@@ -12,13 +12,13 @@ sweep:
   snapshots: [1, 3, 10, 30, 100]
 methods:
   - sbl-gridless
-  - {name: sbl, refine: ml}
-  - {name: music, refine: ml}
+  - {name: sbl, refine: ml, label: "sbl, refined"}
+  - {name: music, refine: ml, label: "music, refined"}
   - {name: music, refine: ml, transform: forward-backward, label: "music, forward-backward"}
   - nomp
   - beamformer
 claims:
   - text: With 3 snapshots on a rectangle, gridless SBL beats refined MUSIC.
     methods: sbl-gridless
-    beat: music
+    beat: music, refined
     where: {snapshots: 3}
