@@ -15,7 +15,7 @@ methods:
   - spice
   - coarray-music
   - {name: root-music, transform: coarray, label: "root-music, co-array"}
-plot: {metric: [rmse, outliers]}
+plot: {metric: [rmse, outliers], log_x: true}
 claims:
   - text: With more sources than sensors, gridless SBL beats MUSIC on the co-array, on a grid or off it.
     methods: sbl-gridless

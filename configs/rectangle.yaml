@@ -17,6 +17,7 @@ methods:
   - {name: music, refine: ml, transform: forward-backward, label: "music, forward-backward"}
   - nomp
   - beamformer
+plot: {log_x: true}
 claims:
   - text: With 3 snapshots on a rectangle, gridless SBL beats refined MUSIC.
     methods: sbl-gridless
