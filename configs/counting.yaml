@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=schema.json
 title: Counting none to four sources
-source: BSBL, beyond the paper
 trials: 200
 scenario:
   sources: 4

@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=schema.json
 title: Counting two sources with one flaw in the array
-source: BSBL, beyond the paper
 trials: 150
 scenario:
   angles_deg: [-20, 31]

@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=schema.json
 title: Counting two sources with errors of gain and phase, and uneven, correlated noise
-source: BSBL, beyond the paper
 trials: 150
 scenario:
   angles_deg: [-20, 31]

@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=schema.json
 title: Impulsive noise, from Cauchy (α = 1) to Gaussian (α = 2)
-source: BSBL, beyond the paper
 trials: 1000
 scenario:
   angles_deg: [-10, 15]
