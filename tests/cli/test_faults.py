@@ -8,9 +8,11 @@ import time
 
 import psutil
 import pytest
+import typer
 from pandas.testing import assert_frame_equal
 
 from sbl_experiments import InputError
+from sbl_experiments.cli.stopping import resumable
 from sbl_experiments.drawing import figure_of
 from sbl_experiments.experiments.results import Results
 from tests.support import sblx
@@ -73,6 +75,14 @@ def test_an_interrupt_does_not_wait_for_a_long_trial_and_says_how_to_go_on(study
     with pytest.warns(UserWarning, match="unfinished: 10 of 20 trials"):
         assert len(study.trials()) == 10
     assert not (study.results / "summary.parquet").exists()
+
+
+def test_an_interrupt_that_a_library_wraps_still_stops_cleanly(capsys):
+    with pytest.raises(typer.Exit) as stopped, resumable("Go on."):
+        raise ImportError("initialization failed") from KeyboardInterrupt(signal.SIGTERM)
+    assert (stopped.value.exit_code, capsys.readouterr().err.strip()) == (143, "Stopped. Go on.")
+    with pytest.raises(ImportError), resumable("Go on."):
+        raise ImportError("no interrupt")
 
 
 def test_a_dying_worker_is_retried_and_then_recorded(study):
